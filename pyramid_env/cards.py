@@ -1,0 +1,45 @@
+"""A card is one small integer: its rank in the low four bits, and its suit, if any, above."""
+
+NO_CARD = 0
+ACE = 1
+KING = 13
+RANKS = 13
+PAIR_TOTAL = 13
+
+NO_SUIT, CLUBS, DIAMONDS, HEARTS, SPADES = range(5)
+SUITS = 4
+SUIT_SHIFT = 4
+RANK_BITS = (1 << SUIT_SHIFT) - 1
+
+RANK_LETTERS = "A23456789TJQK"
+SUIT_LETTERS = "cdhs"
+SUIT_SYMBOLS = "♣♦♥♠"
+
+
+def make_card(rank: int, suit: int = NO_SUIT) -> int:
+    return rank | suit << SUIT_SHIFT
+
+
+def rank_of(card: int) -> int:
+    return card & RANK_BITS
+
+
+def suit_of(card: int) -> int:
+    return card >> SUIT_SHIFT
+
+
+def is_red(card: int) -> bool:
+    return suit_of(card) in (DIAMONDS, HEARTS)
+
+
+def card_text(card: int, *, symbols: bool = False, ten: str = "T") -> str:
+    """Write a card as `Th`, or with `symbols=True, ten="10"` as `10♥`."""
+    rank = RANK_LETTERS[rank_of(card) - ACE].replace("T", ten)
+    if suit_of(card) == NO_SUIT:
+        return rank
+    return rank + (SUIT_SYMBOLS if symbols else SUIT_LETTERS)[suit_of(card) - CLUBS]
+
+
+NEW_DECK = tuple(
+    make_card(rank, suit) for suit in range(CLUBS, SPADES + 1) for rank in range(ACE, KING + 1)
+)

@@ -1,0 +1,29 @@
+"""Checks on arguments. Each raises ValueError with the cause."""
+
+from collections.abc import Collection
+
+import numpy as np
+
+
+def check_integer(name: str, value: object, lowest: int, highest: int | None = None) -> int:
+    """Return `value` as an int, if it is a whole number within the bounds."""
+    if isinstance(value, np.ndarray) and value.ndim == 0:
+        value = value.item()
+    if isinstance(value, int | np.integer) and not isinstance(value, bool):
+        number = int(value)
+        if number >= lowest and (highest is None or number <= highest):
+            return number
+    bounds = f"of {lowest} or more" if highest is None else f"from {lowest} to {highest}"
+    raise ValueError(f"{name} must be an integer {bounds}, not {value!r}")
+
+
+def check_flag(name: str, value: object) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise ValueError(f"{name} must be True or False, not {value!r}")
+    return bool(value)
+
+
+def check_choice(name: str, value: object, choices: Collection[str]) -> str:
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(choices)}; not {value!r}")
+    return value

@@ -1,0 +1,48 @@
+"""Deal numbers, and the splits that keep training apart from testing."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .checks import check_choice, check_integer
+
+LAST_DEAL = 2**63 - 1
+TYPED_DECK = -1
+
+SPLITS = {
+    "test": range(0, 2**31),
+    "validation": range(2**31, 2**32),
+    "train": range(2**32, LAST_DEAL + 1),
+}
+
+
+def check_deal(deal: object) -> int:
+    return check_integer("a deal number", deal, 0, LAST_DEAL)
+
+
+def as_deal_array(deals: ArrayLike | range) -> NDArray[np.int64]:
+    """A sequence of deal numbers as a new array."""
+    if isinstance(deals, range) and len(deals) > 1:
+        first, _ = check_deal(deals[0]), check_deal(deals[-1])
+        return first + deals.step * np.arange(len(deals))
+    numbers = np.asarray(deals)
+    if numbers.ndim != 1:
+        raise ValueError(f"deals must be a sequence of deal numbers, not {deals!r}")
+    if numbers.dtype.kind != "i" or (numbers < 0).any():
+        for deal in np.asarray(deals, object):
+            check_deal(deal)
+    return numbers.astype(np.int64)
+
+
+def split_deals(split: str, offsets: int | range) -> range:
+    """The deal numbers at some offsets within a split. A count N means offsets 0 to N-1."""
+    deals = SPLITS[check_choice("split", split, SPLITS)]
+    if not isinstance(offsets, range):
+        offsets = range(check_integer("the number of deals", offsets, 1))
+    span = f"deals {offsets.start}:{offsets.stop}"
+    if offsets.step != 1:
+        raise ValueError(f"{span} must go in steps of 1, not {offsets.step}")
+    if not offsets:
+        raise ValueError(f"{span} is an empty range")
+    if offsets.start < 0 or offsets.stop > len(deals):
+        raise ValueError(f"{span} leaves the {split} split, which has offsets 0:{len(deals)}")
+    return deals[offsets.start : offsets.stop]

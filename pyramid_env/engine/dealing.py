@@ -1,0 +1,73 @@
+"""Starting a game, from a deck or a deal number."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..cards import ACE, NEW_DECK, NO_CARD, RANK_BITS, RANKS
+from ..deals import TYPED_DECK
+from ..jit import compiled, kernel
+from ..layout import DECK_SIZE, PYRAMID_SIZE, STOCK_SIZE
+from .moves import see_stock_top, update_lanes, update_playable
+from .shapes import FULL_SHAPE
+from .shuffle import shuffle
+from .state import NO_ACTION, Record, Records
+
+_NEW_DECK = np.array(NEW_DECK, np.int8)
+
+
+@compiled
+def _shuffle_deal(deck: NDArray[np.int8], deal: int) -> None:
+    for index in range(DECK_SIZE):
+        deck[index] = _NEW_DECK[index]
+    shuffle(deck, deal)
+
+
+@compiled
+def start_deal(game: Record, deal: int, scratch_deck: NDArray[np.int8]) -> None:
+    _shuffle_deal(scratch_deck, deal)
+    _start_deck(game, scratch_deck)
+    game.deal = deal
+
+
+@compiled
+def _start_deck(game: Record, deck: NDArray[np.int8]) -> None:
+    for position in range(PYRAMID_SIZE):
+        game.pyramid[position] = deck[position]
+    for rank in range(RANKS):
+        game.unseen[rank] = 0
+    for depth in range(STOCK_SIZE):
+        game.stock[depth] = deck[PYRAMID_SIZE + depth]
+        game.unseen[(game.stock[depth] & RANK_BITS) - ACE] += 1
+    game.shape_id = FULL_SHAPE
+    game.stock_count = game.unseen_count = STOCK_SIZE
+    game.waste_count = game.cleared = game.steps = 0
+    game.redeals_left = game.passes - 1
+    game.deal = TYPED_DECK
+    game.last_action = NO_ACTION
+    game.last_cards[0] = game.last_cards[1] = NO_CARD
+    see_stock_top(game)
+    update_lanes(game)
+    update_playable(game)
+
+
+@kernel
+def start_decks(games: Records, rows: NDArray[np.int64], decks: NDArray[np.int8]) -> None:
+    for index, row in enumerate(rows):
+        _start_deck(games[row], decks[index])
+
+
+@kernel
+def _shuffle_deals(deals: NDArray[np.int64], decks: NDArray[np.int8]) -> None:
+    for row, deal in enumerate(deals):
+        _shuffle_deal(decks[row], deal)
+
+
+def decks_of_deals(deals: NDArray[np.int64]) -> NDArray[np.int8]:
+    decks = np.empty((len(deals), DECK_SIZE), np.int8)
+    _shuffle_deals(deals, decks)
+    return decks
+
+
+def start_deals(games: Records, rows: NDArray[np.int64], deals: NDArray[np.int64]) -> None:
+    start_decks(games, rows, decks_of_deals(deals))
+    games["deal"][rows] = deals

@@ -1,0 +1,162 @@
+"""Rebuilding games from observations. The unseen cards come back in order of rank."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..cards import ACE, KING, NO_CARD, PAIR_TOTAL, RANKS, SUITS
+from ..deals import TYPED_DECK
+from ..jit import compiled, kernel
+from ..layout import DECK_SIZE, PYRAMID_SIZE, STOCK_SIZE
+from ..observation import Block, ObservationLike, pack, unpack
+from ..rules import Rules
+from .moves import is_top_card_unseen, update_lanes, update_playable
+from .observe import (
+    PYRAMID,
+    REDEALS_LEFT,
+    STOCK,
+    STOCK_COUNT,
+    UNSEEN,
+    WASTE,
+    observe_all,
+    offset_of,
+)
+from .shapes import PRESENT_BITS, SHAPES
+from .shuffle import shuffle
+from .state import NO_ACTION, Record, Records, new_games
+from .words import count_bits
+
+_SOUND, _FLOATING_CARD, _WRONG_PILES, _WRONG_RANKS, _WRONG_RULES = range(5)
+_FAULTS = {
+    _FLOATING_CARD: "a pyramid card is gone while a card that covers it remains",
+    _WRONG_PILES: "its stock, waste, unseen cards and stock count do not add up",
+    _WRONG_RANKS: "its cards are not what removing Kings and pairs leaves of one deck",
+    _WRONG_RULES: "it does not fit the rules",
+}
+
+
+def restore(observations: ObservationLike, rules: Rules) -> Records:
+    """Raises ValueError for an observation that no game under these rules gives."""
+    block = pack(observations)
+    given = unpack(block)
+    games = new_games(len(given["action_mask"]), rules)
+    row, fault = _restore_rows(block, games, np.empty(KING + 1, np.int64))
+    if fault != _SOUND:
+        raise ValueError(f"observation {row} is impossible under {rules.name}: {_FAULTS[fault]}")
+    # An illegal action can end a game that still has moves.
+    games["legal"] *= given["action_mask"].any(axis=1)
+    rebuilt = observe_all(games)
+    if not np.array_equal(rebuilt, block):
+        key = next(key for key, values in unpack(rebuilt).items() if (values != given[key]).any())
+        raise ValueError(f"the observation's {key!r} does not fit its cards under {rules.name}")
+    return games
+
+
+@kernel
+def _restore_rows(block: Block, games: Records, tally: NDArray[np.int64]) -> tuple[int, int]:
+    for row in range(len(games)):
+        fault = _restore_game(games[row], block, len(games), row, tally)
+        if fault != _SOUND:
+            return row, fault
+    return 0, _SOUND
+
+
+@compiled
+def _restore_game(
+    game: Record, block: Block, count: int, row: int, tally: NDArray[np.int64]
+) -> int:
+    game.deal = TYPED_DECK
+    game.last_action = NO_ACTION
+    game.redeals_left = block[offset_of(REDEALS_LEFT, count, row)]
+    game.stock_count = block[offset_of(STOCK_COUNT, count, row)]
+    if not _restore_pyramid(game, block[offset_of(PYRAMID, count, row) :]):
+        return _FLOATING_CARD
+    _restore_waste(game, block[offset_of(WASTE, count, row) :])
+    stock, unseen = block[offset_of(STOCK, count, row) :], block[offset_of(UNSEEN, count, row) :]
+    if not _restore_stock(game, stock, unseen):
+        return _WRONG_PILES
+    if not _ranks_pair_up(game, tally):
+        return _WRONG_RANKS
+    if not _fits_rules(game):
+        return _WRONG_RULES
+    left = count_bits(PRESENT_BITS[game.shape_id])
+    piles = game.stock_count + game.waste_count
+    game.cleared = DECK_SIZE - left - piles if game.clear_all else PYRAMID_SIZE - left
+    update_lanes(game)
+    update_playable(game)
+    return _SOUND
+
+
+@compiled
+def _restore_pyramid(game: Record, pyramid: Block) -> bool:
+    present = 0
+    for position in range(PYRAMID_SIZE):
+        game.pyramid[position] = pyramid[position]
+        present |= (pyramid[position] != NO_CARD) << position
+    low, span = 0, SHAPES
+    while span > 1:  # A binary search that never branches on the data.
+        half = span // 2
+        low += half * (PRESENT_BITS[low + half] <= present)
+        span -= half
+    game.shape_id = low
+    return bool(PRESENT_BITS[low] == present)
+
+
+@compiled
+def _restore_waste(game: Record, waste: Block) -> None:
+    size = 0
+    while size < STOCK_SIZE and waste[size] != NO_CARD:
+        size += 1
+    for depth in range(size):
+        game.waste[STOCK_SIZE - size + depth] = waste[depth]
+    game.waste_count = size
+
+
+@compiled
+def _restore_stock(game: Record, stock: Block, unseen: Block) -> bool:
+    end = STOCK_SIZE
+    for rank in range(KING, ACE - 1, -1):
+        game.unseen[rank - ACE] = unseen[rank - ACE]
+        for _ in range(unseen[rank - ACE]):
+            end -= 1
+            game.stock[max(end, 0)] = rank
+    game.unseen_count = STOCK_SIZE - end
+    if not game.unseen_count <= game.stock_count <= STOCK_SIZE - game.waste_count:
+        return False
+    for depth in range(game.stock_count - game.unseen_count):
+        if stock[depth] == NO_CARD:
+            return False
+        game.stock[STOCK_SIZE - game.stock_count + depth] = stock[depth]
+    return True
+
+
+@compiled
+def _ranks_pair_up(game: Record, tally: NDArray[np.int64]) -> bool:
+    for rank in range(KING + 1):
+        tally[rank] = 0
+    for position in range(PYRAMID_SIZE):
+        tally[game.pyramid[position]] += 1
+    for depth in range(STOCK_SIZE):  # The unused part of a pile still holds zeros.
+        tally[game.stock[depth]] += 1
+        tally[game.waste[depth]] += 1
+    sound = tally[KING] <= SUITS
+    for rank in range(ACE, RANKS):
+        sound &= tally[rank] == tally[PAIR_TOTAL - rank] and tally[rank] <= SUITS
+    return bool(sound)
+
+
+@compiled
+def _fits_rules(game: Record) -> bool:
+    if game.redeals_left >= game.passes:
+        return False
+    return not (game.open_stock and is_top_card_unseen(game))
+
+
+@compiled
+def shuffle_unseen(game: Record, seed: np.uint64) -> None:
+    shuffle(game.stock[STOCK_SIZE - game.unseen_count :], seed)
+
+
+@kernel
+def shuffle_unseen_rows(games: Records, seeds: NDArray[np.uint64]) -> None:
+    for row in range(len(games)):
+        shuffle_unseen(games[row], seeds[row])

@@ -1,0 +1,48 @@
+"""Tables over the 1,430 shapes that a pyramid can take. Shape 0 is empty; the last is full."""
+
+import numpy as np
+
+from ..layout import LANE_OF, LANES, OVERLAPS, PYRAMID_SIZE, ROWS, position_at
+
+NO_POSITION = -1
+
+
+def _all_shapes() -> list[int]:
+    """Each shape as one bit for each position that still holds a card, in ascending order."""
+    shapes = [(0, 0), (1, 1)]  # The cards so far, and those of the last row, by column.
+    for row in range(1, ROWS):
+        # A card holds the one or two that it overlaps in place.
+        shapes = [
+            (cards | columns << position_at(row, 0), columns)
+            for cards, above in shapes
+            for columns in _subsets((above | 1 << row) & (above << 1 | 1))
+        ]
+    return sorted(cards for cards, _ in shapes)
+
+
+def _subsets(bits: int) -> list[int]:
+    return [subset for subset in range(bits + 1) if subset & bits == subset]
+
+
+PRESENT_BITS = np.array(_all_shapes())
+SHAPES = len(PRESENT_BITS)
+EMPTY_SHAPE = 0
+FULL_SHAPE = SHAPES - 1
+
+_present = (PRESENT_BITS[:, None] >> np.arange(PYRAMID_SIZE)) & 1
+
+# COVERAGE[shape, position]: how many of the two overlapping cards remain.
+COVERAGE = (_present @ OVERLAPS).astype(np.int8)
+
+_shapes, _positions = np.nonzero(_present & (COVERAGE == 0))
+_lanes = LANE_OF[_positions]
+
+# EXPOSED[shape, lane]: the position of the lane's exposed card.
+EXPOSED = np.full((SHAPES, LANES), NO_POSITION, np.int8)
+EXPOSED[_shapes, _lanes] = _positions
+
+# SHAPE_AFTER[shape, lane]: the shape once that card is gone.
+SHAPE_AFTER = np.zeros((SHAPES, LANES), np.int16)
+SHAPE_AFTER[_shapes, _lanes] = np.searchsorted(
+    PRESENT_BITS, PRESENT_BITS[_shapes] ^ (1 << _positions)
+)

@@ -1,0 +1,174 @@
+"""Environment steps: rewards, illegal actions, forced moves, truncation and new deals."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..actions import DRAW
+from ..jit import compiled, kernel
+from ..observation import Block
+from .dealing import start_deal
+from .moves import forced_action, is_legal, is_over, is_won, play
+from .observe import observe
+from .shuffle import GOLDEN_GAMMA, random_word
+from .state import NO_ACTION, Record, Records
+
+WIN_REWARD = 1.0
+IGNORE, TERMINATE, RAISE = range(3)
+NO_ROW = -1
+
+SETTINGS = np.dtype(
+    [
+        ("card_reward", np.float64),
+        ("illegal_reward", np.float64),
+        # New deals come from a list if there is one, and otherwise from this range.
+        ("first_deal", np.int64),
+        ("deal_stride", np.int64),
+        ("deal_count", np.uint64),
+        ("max_steps", np.int32),
+        ("on_illegal", np.int8),
+        ("skip_forced", np.bool_),
+        ("restart_finished", np.bool_),
+    ],
+    align=True,
+)
+
+
+class Outcomes(NamedTuple):
+    """What a step reports beside the observations, one entry for each game."""
+
+    reward: NDArray[np.float64]
+    terminated: NDArray[np.bool_]
+    truncated: NDArray[np.bool_]
+    is_success: NDArray[np.bool_]
+    cards_cleared: NDArray[np.int64]
+    illegal_action: NDArray[np.bool_]
+    deal: NDArray[np.int64]
+
+    @classmethod
+    def empty(cls, count: int) -> "Outcomes":
+        dtypes = (np.float64, np.bool_, np.bool_, np.bool_, np.int64, np.bool_, np.int64)
+        return cls._make([np.empty(count, dtype) for dtype in dtypes])
+
+
+@compiled
+def _is_finished(game: Record, settings: Record) -> bool:
+    return bool(is_over(game) or game.steps >= settings.max_steps)
+
+
+@compiled
+def _breaks_rules(game: Record, action: int) -> bool:
+    return not is_over(game) and not is_legal(game, action)
+
+
+@compiled
+def _advance(game: Record, action: int, settings: Record) -> float:
+    """Take one step and return its reward."""
+    game.steps += 1
+    if is_over(game):
+        return 0.0
+    if not is_legal(game, action):
+        if settings.on_illegal == TERMINATE:
+            game.legal = 0
+        return float(settings.illegal_reward)
+    cleared_before = game.cleared
+    while action != NO_ACTION:
+        play(game, action)
+        action = forced_action(game.legal) if settings.skip_forced else NO_ACTION
+    return float((game.cleared - cleared_before) * settings.card_reward + is_won(game) * WIN_REWARD)
+
+
+@compiled
+def _next_deal(game: Record, settings: Record, listed_deals: NDArray[np.int64]) -> int:
+    index = np.int64(random_word(game.stream, 0) % settings.deal_count)
+    game.stream += GOLDEN_GAMMA
+    if len(listed_deals):
+        return int(listed_deals[index])
+    return int(settings.first_deal + index * settings.deal_stride)
+
+
+@kernel
+def seed_streams(games: Records, rows: NDArray[np.int64], seeds: NDArray[np.uint64]) -> None:
+    for index, row in enumerate(rows):
+        games[row].stream = random_word(seeds[index], 0)
+
+
+@kernel
+def start_next_deals(
+    games: Records,
+    rows: NDArray[np.int64],
+    settings: Records,
+    listed_deals: NDArray[np.int64],
+    scratch_deck: NDArray[np.int8],
+) -> None:
+    for row in rows:
+        start_deal(games[row], _next_deal(games[row], settings[0], listed_deals), scratch_deck)
+
+
+@kernel
+def first_refused_row(games: Records, actions: NDArray[np.int64], all_settings: Records) -> int:
+    """The first row whose action must raise, or NO_ROW."""
+    settings = all_settings[0]
+    for row, action in enumerate(actions):
+        if not 0 <= action <= DRAW:
+            return row
+        if settings.on_illegal == RAISE and _breaks_rules(games[row], action):
+            ignored = settings.restart_finished and _is_finished(games[row], settings)
+            if not ignored:
+                return row
+    return NO_ROW
+
+
+@kernel
+def step_rows(
+    games: Records,
+    actions: NDArray[np.int64],
+    all_settings: Records,
+    listed_deals: NDArray[np.int64],
+    scratch_deck: NDArray[np.int8],
+    block: Block,
+    outcomes: Outcomes,
+    start: int,
+    stop: int,
+) -> None:
+    """Step the games from `start` up to `stop`, and write those rows of the outputs."""
+    settings = all_settings[0]
+    for row in range(start, stop):
+        game = games[row]
+        if settings.restart_finished and _is_finished(game, settings):
+            start_deal(game, _next_deal(game, settings, listed_deals), scratch_deck)
+            outcomes.illegal_action[row] = False
+            outcomes.reward[row] = 0.0
+        else:
+            outcomes.illegal_action[row] = _breaks_rules(game, actions[row])
+            outcomes.reward[row] = _advance(game, actions[row], settings)
+        outcomes.terminated[row] = is_over(game)
+        outcomes.truncated[row] = game.steps >= settings.max_steps
+        outcomes.is_success[row] = is_won(game)
+        outcomes.cards_cleared[row] = game.cleared
+        outcomes.deal[row] = game.deal
+        observe(game, block, len(games), row)
+
+
+@kernel
+def step_single(
+    games: Records, action: int, all_settings: Records, block: Block
+) -> tuple[float, bool, bool, int, bool]:
+    """Step one game. Returns the reward, terminated, is_success, cards_cleared, illegal_action."""
+    game = games[0]
+    illegal = _breaks_rules(game, action)
+    reward = _advance(game, action, all_settings[0])
+    observe(game, block, 1, 0)
+    return reward, is_over(game), is_won(game), game.cleared, illegal
+
+
+@kernel
+def play_rows(games: Records, actions: NDArray[np.int64]) -> int:
+    """Play one legal action in every game; or move none, and return the first row with another."""
+    for row, action in enumerate(actions):
+        if not (0 <= action <= DRAW and is_legal(games[row], action)):
+            return row
+    for row, action in enumerate(actions):
+        play(games[row], action)
+    return NO_ROW

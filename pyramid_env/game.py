@@ -1,0 +1,123 @@
+"""One game, for scripts, searches and people."""
+
+import numpy as np
+
+from .actions import ACTIONS, IllegalActionError, check_action
+from .deals import SPLITS, TYPED_DECK, check_deal
+from .decks import Deck, as_deck
+from .engine.dealing import start_deals, start_decks
+from .engine.observe import observe_all
+from .engine.restore import restore, shuffle_unseen_rows
+from .engine.state import Records, copy_rows, new_games
+from .engine.step import NO_ROW, play_rows
+from .observation import Observation, ObservationLike, as_batch, unpack
+from .rules import Rules, as_rules
+from .view import View
+
+
+class Game:
+    """A game in progress. It holds the hidden cards, so fair agents use `from_observation`.
+
+    Args:
+        rules: A `Rules` or a preset's name.
+        deal: A deal number. With neither this nor `deck`, a random training deal.
+        deck: The text of one deck, or a `Deck`.
+    """
+
+    def __init__(
+        self,
+        rules: Rules | str = "standard",
+        deal: int | None = None,
+        deck: str | Deck | None = None,
+    ) -> None:
+        self._rules = as_rules(rules)
+        self._records = new_games(1, self._rules)
+        self._earlier: list[Records] = []
+        only_row = np.zeros(1, np.int64)
+        if deck is None:
+            if deal is None:
+                deal = SPLITS["train"][np.random.default_rng().integers(len(SPLITS["train"]))]
+            start_deals(self._records, only_row, np.array([check_deal(deal)]))
+        elif deal is None:
+            start_decks(self._records, only_row, np.array([as_deck(deck).cards], np.int8))
+        else:
+            raise ValueError("give a deal or a deck, not both")
+
+    @classmethod
+    def from_observation(
+        cls,
+        obs: ObservationLike,
+        rules: Rules | str,
+        rng: np.random.Generator | int | None = None,
+    ) -> "Game":
+        """A game that gives this observation, with the unseen cards shuffled and no suits."""
+        rules = as_rules(rules)
+        records = restore(as_batch(obs), rules)
+        seeds = np.random.default_rng(rng).integers(2**64, size=1, dtype=np.uint64)
+        shuffle_unseen_rows(records, seeds)
+        return cls._from_records(records, rules)
+
+    @classmethod
+    def _from_records(cls, records: Records, rules: Rules) -> "Game":
+        game = cls.__new__(cls)
+        game._rules, game._records, game._earlier = rules, copy_rows(records), []
+        return game
+
+    @property
+    def rules(self) -> Rules:
+        return self._rules
+
+    @property
+    def deal(self) -> int:
+        """The deal number, or -1 for a game that has none."""
+        return int(self._records["deal"][0])
+
+    @property
+    def cards_cleared(self) -> int:
+        return int(self._records["cleared"][0])
+
+    @property
+    def won(self) -> bool:
+        return self.cards_cleared == self._rules.cards_to_clear
+
+    @property
+    def over(self) -> bool:
+        return not self._records["legal"][0]
+
+    def legal_actions(self) -> list[int]:
+        legal = int(self._records["legal"][0])
+        return [action for action in range(ACTIONS) if legal >> action & 1]
+
+    def play(self, action: int) -> None:
+        """Make a move. An illegal one raises `IllegalActionError` and changes nothing."""
+        action = check_action(action)
+        after = copy_rows(self._records)
+        if play_rows(after, np.array([action])) != NO_ROW:
+            raise IllegalActionError(f"action {action} is illegal: {self.view().why_illegal(action)}")
+        self._earlier.append(self._records)
+        self._records = after
+
+    def undo(self) -> None:
+        """Take back the last move, and forget any card that it showed."""
+        if not self._earlier:
+            raise ValueError("there is no move to undo")
+        self._records = self._earlier.pop()
+
+    def observe(self) -> Observation:
+        return {key: values[0] for key, values in unpack(observe_all(self._records)).items()}
+
+    def view(self) -> View:
+        """The face-up cards, for rendering and for putting moves into words."""
+        return View.of(self._records[0], self._rules)
+
+    def copy(self) -> "Game":
+        """An independent game with the same hidden cards and the same moves to undo."""
+        game = self._from_records(self._records, self._rules)
+        game._earlier = self._earlier.copy()  # Past records are never changed in place.
+        return game
+
+    __copy__ = copy
+
+    def __repr__(self) -> str:
+        source = "no deal number" if self.deal == TYPED_DECK else f"deal {self.deal}"
+        return f"<Game: {self._rules.name}, {source}, {self.cards_cleared} cards cleared>"

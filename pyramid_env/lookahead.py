@@ -1,0 +1,83 @@
+"""Looking one move ahead from a batch of observations, without seeing any unseen card."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .actions import ACTIONS, DRAW
+from .engine.moves import forced_action, is_top_card_unseen, move_cards, update_playable
+from .engine.observe import observe_all
+from .engine.restore import restore
+from .engine.state import Records, copy_rows
+from .jit import kernel
+from .observation import Observation, ObservationLike, field_of, unpack
+from .rules import Rules, as_rules
+
+
+class Afterstates(NamedTuple):
+    """One entry for each legal action of each observation, ordered by row and then action.
+
+    Attributes:
+        rows: The observation that the entry comes from.
+        actions: The action.
+        observations: What is known after it. Where a draw would turn an unseen card, this is the
+            position before the draw. Where an open stock would show a new card, the move is made
+            and that card is still unseen.
+        turns_card: The action shows an unseen card, as in those two cases.
+        won: The action wins the game.
+        lost: The action is known to end the game without a win.
+    """
+
+    rows: NDArray[np.int64]
+    actions: NDArray[np.int64]
+    observations: Observation
+    turns_card: NDArray[np.bool_]
+    won: NDArray[np.bool_]
+    lost: NDArray[np.bool_]
+
+    def best_entries(self, scores: NDArray[np.floating] | NDArray[np.integer]) -> NDArray[np.int64]:
+        """For each row with a move, its entry with the highest score; ties go to the first."""
+        by_row_then_score = np.lexsort((-scores, self.rows))
+        return by_row_then_score[np.flatnonzero(np.diff(self.rows, prepend=-1))]
+
+
+def afterstates(observations: ObservationLike, rules: Rules | str) -> Afterstates:
+    """What is known after each legal action. Needs the memory keys."""
+    before = restore(observations, as_rules(rules))
+    rows, actions = np.divmod(np.flatnonzero(observations["action_mask"]), ACTIONS)
+    games = copy_rows(before, rows)
+    turns_card = np.empty(len(games), np.bool_)
+    _play_blind(games, actions, turns_card)
+    won = games["cleared"] == games["cards_to_clear"]
+    lost = (games["legal"] == 0) & ~won
+    return Afterstates(rows, actions, unpack(observe_all(games)), turns_card, won, lost)
+
+
+def forced_actions(observations: ObservationLike) -> NDArray[np.int64]:
+    """For each row its first King, or else its only move; -1 where it has a choice or no move."""
+    masks = np.ascontiguousarray(field_of(observations, "action_mask"), np.int8)
+    actions = np.empty(len(masks), np.int64)
+    _find_forced(masks, actions)
+    return actions
+
+
+@kernel
+def _play_blind(games: Records, actions: NDArray[np.int64], turns_card: NDArray[np.bool_]) -> None:
+    for row, action in enumerate(actions):
+        game = games[row]
+        if action == DRAW and is_top_card_unseen(game):
+            turns_card[row] = True
+        else:
+            move_cards(game, action)
+            turns_card[row] = game.open_stock and is_top_card_unseen(game)
+            update_playable(game)
+
+
+@kernel
+def _find_forced(masks: NDArray[np.int8], actions: NDArray[np.int64]) -> None:
+    for row in range(len(masks)):
+        legal = 0
+        for action in range(ACTIONS):
+            legal |= (masks[row, action] != 0) << action
+        actions[row] = forced_action(legal)

@@ -1,0 +1,109 @@
+"""The fields of an observation, and the block of bytes in which kernels read and write them.
+
+A block for `n` games holds each field's `(n, length)` array in turn, so one allocation serves
+a whole batch and every field is contiguous.
+"""
+
+from collections.abc import Mapping
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .actions import ACTIONS
+from .cards import KING, RANKS, SUITS
+from .layout import LANE_OF, LANES, PYRAMID_SIZE, SLOTS, STOCK_SIZE
+from .rules import MAX_PASSES
+
+Observation = dict[str, NDArray[np.int8]]
+ObservationLike = Mapping[str, NDArray[Any]]
+Block = NDArray[np.int8]
+
+
+class Field(NamedTuple):
+    start: int
+    length: int
+    highest: int
+
+
+_LENGTH_AND_HIGHEST = {
+    "action_mask": (ACTIONS, 1),
+    "coverage": (PYRAMID_SIZE, 2),
+    "playable": (SLOTS, KING),
+    "pyramid": (PYRAMID_SIZE, KING),
+    "redeals_left": (1, MAX_PASSES - 1),
+    "stock": (STOCK_SIZE, KING),
+    "stock_count": (1, STOCK_SIZE),
+    "unseen": (RANKS, SUITS),
+    "waste": (STOCK_SIZE, KING),
+    "waste_top": (1, KING),
+}
+*_starts, OBSERVATION_BYTES = accumulate(
+    (length for length, _ in _LENGTH_AND_HIGHEST.values()), initial=0
+)
+FIELDS = {
+    key: Field(start, *size)
+    for start, (key, size) in zip(_starts, _LENGTH_AND_HIGHEST.items(), strict=True)
+}
+MEMORY_KEYS = ("stock", "unseen", "waste")
+FIELDS_WITHOUT_MEMORY = {key: field for key, field in FIELDS.items() if key not in MEMORY_KEYS}
+
+
+def new_block(count: int) -> Block:
+    return np.empty(count * OBSERVATION_BYTES, np.int8)
+
+
+def unpack(block: Block, fields: Mapping[str, Field] = FIELDS) -> Observation:
+    """A batch of observations that are views of the block."""
+    count = len(block) // OBSERVATION_BYTES
+    return {
+        key: np.ndarray((count, length), np.int8, block, start * count)
+        for key, (start, length, _) in fields.items()
+    }
+
+
+def pack(observations: ObservationLike) -> Block:
+    """Copy a batch of observations into a block, refusing values that a kernel cannot index by."""
+    count = len(field_of(observations, "action_mask"))
+    block = new_block(count)
+    for key, packed in unpack(block).items():
+        values, highest = field_of(observations, key), FIELDS[key].highest
+        if len(values) != count:
+            raise ValueError(f"{key!r} has {len(values)} rows, but 'action_mask' has {count}")
+        if count and not 0 <= values.min() <= values.max() <= highest:
+            raise ValueError(f"the values of {key!r} must lie from 0 to {highest}")
+        packed[:] = values
+    return block
+
+
+def field_of(observations: ObservationLike, key: str) -> NDArray[Any]:
+    """One field of a batch, checked for its shape."""
+    if key not in observations:
+        reason = ", which memory=False leaves out" if key in MEMORY_KEYS else ""
+        raise ValueError(f"this needs the observation's {key!r}{reason}")
+    values, length = np.asarray(observations[key]), FIELDS[key].length
+    if values.ndim != 2 or values.shape[1] != length or values.dtype.kind not in "biuf":
+        raise ValueError(
+            f"{key!r} must be a batch of numbers with shape (n, {length}), "
+            f"not {values.dtype} with shape {values.shape}"
+        )
+    return values
+
+
+def as_batch(observation: ObservationLike) -> Observation:
+    """One game's observation as a batch of one."""
+    return {key: np.asarray(values)[None] for key, values in observation.items()}
+
+
+def select_rows(observations: ObservationLike, rows: NDArray[Any] | slice) -> Observation:
+    return {key: values[rows] for key, values in observations.items()}
+
+
+def exposed_positions(observations: ObservationLike) -> NDArray[np.int64]:
+    """The pyramid position in each of the seven lane slots, or -1 where a slot is empty."""
+    exposed = (field_of(observations, "pyramid") > 0) & (field_of(observations, "coverage") == 0)
+    rows, positions = np.nonzero(exposed)
+    by_lane = np.full((len(exposed), LANES), -1)
+    by_lane[rows, LANE_OF[positions]] = positions
+    return by_lane

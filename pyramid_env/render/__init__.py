@@ -1,0 +1,1 @@
+"""Pictures of a game, as text and as images."""

@@ -1,0 +1,55 @@
+"""The variants of the game."""
+
+from dataclasses import dataclass
+
+from .checks import check_choice, check_flag, check_integer
+from .layout import DECK_SIZE, PYRAMID_SIZE
+
+MAX_PASSES = 9
+
+
+@dataclass(frozen=True)
+class Rules:
+    """One variant of Pyramid.
+
+    Attributes:
+        passes: How many times the stock may be turned through, 1 to 9.
+        open_stock: The top of the stock is face up and playable.
+        clear_all: Winning takes all 52 cards, not only the pyramid.
+    """
+
+    passes: int = 3
+    open_stock: bool = False
+    clear_all: bool = False
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "passes", check_integer("passes", self.passes, 1, MAX_PASSES))
+        object.__setattr__(self, "open_stock", check_flag("open_stock", self.open_stock))
+        object.__setattr__(self, "clear_all", check_flag("clear_all", self.clear_all))
+
+    @staticmethod
+    def preset(name: str) -> "Rules":
+        """The rules called `standard`, `one-pass`, `open-stock` or `clear-all`."""
+        return PRESETS[check_choice("rules", name, PRESETS)]
+
+    @property
+    def name(self) -> str:
+        """The preset's name, or the expression that builds these rules if they have none."""
+        return next((name for name, rules in PRESETS.items() if rules == self), repr(self))
+
+    @property
+    def cards_to_clear(self) -> int:
+        return DECK_SIZE if self.clear_all else PYRAMID_SIZE
+
+
+PRESETS = {
+    "standard": Rules(),
+    "one-pass": Rules(passes=1),
+    "open-stock": Rules(open_stock=True),
+    "clear-all": Rules(clear_all=True),
+}
+
+
+def as_rules(rules: Rules | str) -> Rules:
+    """Accept a `Rules` or a preset's name."""
+    return rules if isinstance(rules, Rules) else Rules.preset(rules)

@@ -1,0 +1,99 @@
+"""What someone at the table can see of a game, and its moves in cards and words."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from .actions import DRAW, slot_name, slots_of_action
+from .cards import KING, NO_CARD, PAIR_TOTAL, card_text, rank_of
+from .engine.shapes import EXPOSED, NO_POSITION
+from .engine.state import NO_ACTION, Record
+from .layout import LANES, STOCK_SLOT, WASTE_SLOT
+from .rules import Rules
+
+CardNamer = Callable[[int], str]
+
+
+@dataclass(frozen=True)
+class Move:
+    """An action with the cards that it removed or drew. A redeal has none."""
+
+    action: int
+    cards: tuple[int, ...]
+
+    def words(self, name: CardNamer = card_text) -> str:
+        if self.action == DRAW:
+            return f"draw {name(self.cards[0])}" if self.cards else "turn the waste over"
+        return "remove " + " and ".join(
+            name(card) + (f" from {slot_name(slot)}" if slot >= LANES else "")
+            for slot, card in zip(slots_of_action(self.action), self.cards, strict=True)
+        )
+
+
+@dataclass(frozen=True)
+class View:
+    """The face-up cards, with their suits. 0 stands for no card."""
+
+    rules: Rules
+    pyramid: tuple[int, ...]
+    exposed: frozenset[int]
+    slots: tuple[int, ...]
+    stock_count: int
+    waste_count: int
+    redeals_left: int
+    cards_cleared: int
+    over: bool
+    last_move: Move | None
+
+    @classmethod
+    def of(cls, game: Record, rules: Rules) -> "View":
+        pyramid = tuple(game["pyramid"].tolist())
+        positions = EXPOSED[game["shape_id"]].tolist()
+        slots = [NO_CARD if at == NO_POSITION else pyramid[at] for at in positions]
+        for slot, pile in ((WASTE_SLOT, "waste"), (STOCK_SLOT, "stock")):
+            top = game[pile][-game[f"{pile}_count"]]
+            slots.append(int(top) if game["playable"][slot] else NO_CARD)
+        last = Move(int(game["last_action"]), tuple(filter(None, game["last_cards"].tolist())))
+        return cls(
+            rules=rules,
+            pyramid=pyramid,
+            exposed=frozenset(positions) - {NO_POSITION},
+            slots=tuple(slots),
+            stock_count=int(game["stock_count"]),
+            waste_count=int(game["waste_count"]),
+            redeals_left=int(game["redeals_left"]),
+            cards_cleared=int(game["cleared"]),
+            over=not game["legal"],
+            last_move=None if last.action == NO_ACTION else last,
+        )
+
+    @property
+    def won(self) -> bool:
+        return self.cards_cleared == self.rules.cards_to_clear
+
+    @property
+    def pass_number(self) -> int:
+        return self.rules.passes - self.redeals_left
+
+    def describe(self, action: int, name: CardNamer = card_text) -> str:
+        """A legal action in words, before it is played: a draw does not name its card."""
+        if action == DRAW and self.stock_count:
+            return "draw"
+        return Move(action, tuple(self.slots[slot] for slot in slots_of_action(action))).words(name)
+
+    def why_illegal(self, action: int, name: CardNamer = card_text) -> str:
+        """The reason for an action that the engine has refused."""
+        if self.over:
+            return "the game is over"
+        if action == DRAW:
+            lack = "so is the waste" if self.redeals_left else "no redeal is left"
+            return f"the stock is empty and {lack}"
+        slots = slots_of_action(action)
+        for slot in slots:
+            if self.slots[slot] == NO_CARD:
+                return f"{slot_name(slot)} has no playable card"
+        cards = [self.slots[slot] for slot in slots]
+        if len(cards) == 1:
+            return f"{name(cards[0])} is not a King, and only a King goes alone"
+        total = sum(map(rank_of, cards))
+        hint = "; a King goes alone" if KING in map(rank_of, cards) else ""
+        return f"{name(cards[0])} and {name(cards[1])} make {total}, not {PAIR_TOTAL}{hint}"
