@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from .lookahead import Afterstates, afterstates, forced_actions
     from .render.ansi import TextStyle, render_text
     from .render.image import render_image
+    from .solver.pairing import Pairings, pairings
     from .solver.sampling import sampled_wins
     from .solver.solving import SearchLimitError, Solution, solve, winning_actions
     from .view import Move, View
@@ -33,6 +34,7 @@ else:
             ".lookahead": ["Afterstates", "afterstates", "forced_actions"],
             ".render.ansi": ["TextStyle", "render_text"],
             ".render.image": ["render_image"],
+            ".solver.pairing": ["Pairings", "pairings"],
             ".solver.sampling": ["sampled_wins"],
             ".solver.solving": ["SearchLimitError", "Solution", "solve", "winning_actions"],
             ".view": ["Move", "View"],
@@ -52,6 +54,7 @@ __all__ = [
     "GameBatch",
     "IllegalActionError",
     "Move",
+    "Pairings",
     "PyramidEnv",
     "PyramidVectorEnv",
     "Rules",
@@ -65,6 +68,7 @@ __all__ = [
     "card_text",
     "exposed_positions",
     "forced_actions",
+    "pairings",
     "read_decks",
     "render_image",
     "render_text",

@@ -12,6 +12,7 @@ from .engine.step import NO_ROW, play_rows
 from .game import Game
 from .observation import Observation, unpack
 from .rules import Rules, as_rules
+from .solver.workspace import WORKSPACE
 
 
 class GameBatch:
@@ -55,3 +56,7 @@ class GameBatch:
     def keep(self, rows: NDArray[np.bool_] | NDArray[np.int64]) -> None:
         """Drop all other games."""
         self._records = copy_rows(self._records, rows)
+
+    def verdicts(self, max_nodes: int | None = None) -> NDArray[np.int8]:
+        """The solver's verdict on each game: 0 unwinnable, 1 winnable, 2 unknown."""
+        return WORKSPACE.verdicts(self._records, max_nodes)

@@ -93,7 +93,9 @@ class Game:
         action = check_action(action)
         after = copy_rows(self._records)
         if play_rows(after, np.array([action])) != NO_ROW:
-            raise IllegalActionError(f"action {action} is illegal: {self.view().why_illegal(action)}")
+            raise IllegalActionError(
+                f"action {action} is illegal: {self.view().why_illegal(action)}"
+            )
         self._earlier.append(self._records)
         self._records = after
 

@@ -115,7 +115,9 @@ def seed_at_random(games: Records) -> None:
     games["stream"] = np.random.default_rng().integers(SEED_MODULUS, size=len(games), dtype="u8")
 
 
-def check_reset_options(options: Mapping[str, Any] | None, known: Collection[str]) -> dict[str, Any]:
+def check_reset_options(
+    options: Mapping[str, Any] | None, known: Collection[str]
+) -> dict[str, Any]:
     if not isinstance(options, Mapping | None):
         raise ValueError(f"reset options must be a dict, not {options!r}")
     for key in options or ():

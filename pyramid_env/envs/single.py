@@ -55,7 +55,9 @@ class PyramidEnv(gym.Env[Observation, int | np.integer]):
         self._deal = int(self._games["deal"][0])
         return self._report(observe_all(self._games), False, 0, False)
 
-    def step(self, action: int | np.integer) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+    def step(
+        self, action: int | np.integer
+    ) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         if type(action) is np.int64:
             action = int(action)
         if type(action) is not int or not 0 <= action < ACTIONS:

@@ -181,7 +181,9 @@ class PyramidVectorEnv(VectorEnv[Observation, Any, Any]):
         outcomes.cards_cleared[rows] = 0
         outcomes.deal[rows] = self._games["deal"][rows]
 
-    def _restart_finished(self, block: Block, observations: Observation, outcomes: Outcomes) -> Info:
+    def _restart_finished(
+        self, block: Block, observations: Observation, outcomes: Outcomes
+    ) -> Info:
         """Deal anew where a game has just ended, and return what it ended with."""
         finished = outcomes.terminated | outcomes.truncated
         rows = np.flatnonzero(finished)
@@ -189,7 +191,9 @@ class PyramidVectorEnv(VectorEnv[Observation, Any, Any]):
             return {}
         last = select_rows(observations, rows)
         final_obs = np.full(self.num_envs, None, object)
-        final_obs[rows] = [dict(zip(last, row, strict=True)) for row in zip(*last.values(), strict=True)]
+        final_obs[rows] = [
+            dict(zip(last, row, strict=True)) for row in zip(*last.values(), strict=True)
+        ]
         final_info = _info(observations, outcomes, finished)
         self._options.start_next_deals(self._games, rows)
         observe_rows(self._games, block)

@@ -1,0 +1,55 @@
+"""The dead-rank test for fair agents: it needs only counts, so an observation is enough."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..cards import KING, NO_CARD
+from ..engine.restore import restore
+from ..engine.state import Records
+from ..jit import kernel
+from ..layout import DECK_SIZE
+from ..observation import ObservationLike
+from ..rules import Rules, as_rules
+from .position import CARDS, POSITION, partners, set_up
+
+
+class Pairings(NamedTuple):
+    """Which cards can still pair, for a batch of observations.
+
+    Cards are numbered 0 to 51: the pyramid's positions, the waste from its bottom, the seen stock
+    from its top, then the unseen cards in order of rank.
+
+    Attributes:
+        ranks: `(n, 52)`, with 0 where there is no card.
+        partners: `(n, 52)`. Bit b of card a is set if the two can pair and leave a partner for
+            every other card of their ranks. Two pyramid cards cannot if one lies over the other.
+            Two stock or waste cards also count if they may both be left over.
+        dead: `(n,)`. Some rank cannot be matched, so the game cannot be won.
+    """
+
+    ranks: NDArray[np.int8]
+    partners: NDArray[np.int64]
+    dead: NDArray[np.bool_]
+
+
+def pairings(observations: ObservationLike, rules: Rules | str) -> Pairings:
+    games = restore(observations, as_rules(rules))
+    shape = (len(games), DECK_SIZE)
+    found = Pairings(
+        np.empty(shape, np.int8), np.zeros(shape, np.int64), np.empty(len(games), bool)
+    )
+    _find_pairings(games, np.zeros(1, CARDS), np.zeros(1, POSITION), found)
+    return found
+
+
+@kernel
+def _find_pairings(games: Records, all_cards: Records, positions: Records, found: Pairings) -> None:
+    cards, position = all_cards[0], positions[0]
+    for row in range(len(games)):
+        found.dead[row] = not set_up(games[row], cards, position)
+        for card in range(DECK_SIZE):
+            found.ranks[row, card] = cards.rank[card]
+            if NO_CARD < cards.rank[card] < KING:
+                found.partners[row, card] = partners(cards, position, card)

@@ -1,0 +1,52 @@
+"""Solving guesses at the unseen cards: a search that a fair agent may use."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ..actions import as_actions
+from ..checks import check_integer
+from ..engine.restore import restore, shuffle_unseen_rows
+from ..engine.shuffle import hash_rows
+from ..engine.state import copy_rows
+from ..engine.step import NO_ROW, play_rows
+from ..observation import ObservationLike
+from ..rules import Rules, as_rules
+from .search import UNKNOWN, WINNABLE
+from .workspace import WORKSPACE
+
+_GAMES_AT_ONCE = 2**16
+
+
+def sampled_wins(
+    observations: ObservationLike,
+    rules: Rules | str,
+    actions: ArrayLike,
+    samples: int,
+    seed: int = 0,
+    max_nodes: int | None = None,
+) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Shuffle each row's unseen cards `samples` times, play its action, and solve.
+
+    The shuffles depend only on the seed and the row's own observation, so actions from one
+    position meet the same stocks.
+
+    Returns:
+        For each row, how many samples are winnable, and how many `max_nodes` left unknown.
+    """
+    samples = check_integer("samples", samples, 1, _GAMES_AT_ONCE)
+    games = restore(observations, as_rules(rules))
+    actions = as_actions(actions, len(games))
+    if (row := play_rows(copy_rows(games), actions)) != NO_ROW:
+        raise ValueError(f"action {actions[row]} is illegal in observation {row}")
+    known = (observations[key] for key in ("pyramid", "waste", "stock", "unseen"))
+    seeds = hash_rows(check_integer("seed", seed, 0) % 2**64, *known)
+    verdicts = np.empty((len(games), samples), np.int8)
+    rows_at_once = _GAMES_AT_ONCE // samples
+    for start in range(0, len(games), rows_at_once):
+        rows = np.arange(start, min(start + rows_at_once, len(games)))
+        repeated = rows.repeat(samples)
+        guesses = copy_rows(games, repeated)
+        shuffle_unseen_rows(guesses, (seeds[rows, None] + np.arange(samples, dtype="u8")).ravel())
+        play_rows(guesses, actions[repeated])
+        verdicts[rows] = WORKSPACE.verdicts(guesses, max_nodes).reshape(len(rows), samples)
+    return (verdicts == WINNABLE).sum(axis=1), (verdicts == UNKNOWN).sum(axis=1)

@@ -1,0 +1,130 @@
+"""Depth-first search on an explicit stack, so that it can pause and let Ctrl-C through."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..engine.moves import is_over, is_won
+from ..engine.state import Record, Records
+from ..jit import compiled, kernel
+from ..layout import DECK_SIZE
+from .bounds import fewest_removals, may_finish_this_pass
+from .position import is_cleared, set_up
+from .removals import NONE, decline, next_removal, settle, take
+from .table import FIRST_BITS, clear, visit
+
+UNWINNABLE, WINNABLE, UNKNOWN = range(3)
+MAX_DEPTH = DECK_SIZE
+NEVER = 2**15
+_IDLE = -1
+_SET_UP_NODES = 8  # What setting up a search counts for, within a slice.
+
+SEARCH = np.dtype(
+    [
+        ("max_nodes", np.int64),
+        ("nodes", np.int64),
+        ("row", np.int64),
+        ("table_entries", np.int64),
+        ("table_bits", np.int64),
+        ("depth", np.int64),
+        ("best_cost", np.int64),  # Of the best line so far; NEVER until there is one.
+        ("best_depth", np.int64),
+        ("best_line", np.int8, (MAX_DEPTH, 2)),
+        ("shortest", np.bool_),
+        ("running", np.bool_),
+    ],
+    align=True,
+)
+
+
+@kernel
+def search_rows(
+    games: Records,
+    verdicts: NDArray[np.int8],
+    searches: Records,
+    all_cards: Records,
+    stack: Records,
+    table: NDArray[np.int64],
+    slice_nodes: int,
+) -> bool:
+    """Go on through the games for about `slice_nodes`. True once all have their verdicts."""
+    search, cards = searches[0], all_cards[0]
+    while search.row < len(games):
+        if slice_nodes <= 0:
+            return False
+        if not search.running:
+            _begin(games[search.row], search, cards, stack[0], table)
+            slice_nodes -= _SET_UP_NODES
+        before = search.nodes
+        finished = _explore(
+            search, cards, stack, table, min(before + slice_nodes, search.max_nodes)
+        )
+        slice_nodes -= search.nodes - before
+        if finished or search.nodes == search.max_nodes:
+            found = WINNABLE if search.best_cost != NEVER else UNWINNABLE
+            verdicts[search.row] = found if finished else UNKNOWN
+            search.row += 1
+            search.running = False
+    return True
+
+
+@compiled
+def _begin(
+    game: Record, search: Record, cards: Record, root: Record, table: NDArray[np.int64]
+) -> None:
+    search.running, search.depth = True, _IDLE
+    search.nodes = search.best_depth = 0
+    search.best_cost = 0 if is_won(game) else NEVER
+    if not set_up(game, cards, root) or is_over(game):
+        return
+    if not search.shortest:
+        root.talon &= ~cards.kings  # Removed on sight, they are never in the way.
+    settle(cards, root)
+    if is_cleared(cards, root):
+        search.best_cost = root.cost
+    else:
+        search.depth = 0
+        clear(search, table, FIRST_BITS)
+
+
+@compiled
+def _explore(
+    search: Record, cards: Record, stack: Records, table: NDArray[np.int64], node_limit: int
+) -> bool:
+    """Search until the answer is known, which returns True, or the nodes run out."""
+    while search.depth != _IDLE:
+        parent, child = stack[search.depth], stack[search.depth + 1]
+        first, second = next_removal(cards, parent)
+        if first == NONE:
+            search.depth -= 1
+            continue
+        if search.nodes >= node_limit:
+            return False
+        search.nodes += 1
+        parent.move[0], parent.move[1] = first, second
+        stack[search.depth + 1] = parent
+        take(cards, child, first, second)
+        decline(cards, parent, first, second)
+        if is_cleared(cards, child):
+            _note_win(search, stack, child.cost)
+        elif visit(search, table, child) and _may_improve(search, cards, child):
+            search.depth += 1
+    return True
+
+
+@compiled
+def _note_win(search: Record, stack: Records, cost: int) -> None:
+    if cost < search.best_cost:
+        search.best_cost, search.best_depth = cost, search.depth + 1
+        for depth in range(search.best_depth):
+            search.best_line[depth, 0] = stack[depth].move[0]
+            search.best_line[depth, 1] = stack[depth].move[1]
+    if not search.shortest:
+        search.depth = _IDLE
+
+
+@compiled
+def _may_improve(search: Record, cards: Record, position: Record) -> bool:
+    if search.shortest and position.cost + fewest_removals(cards, position) >= search.best_cost:
+        return False
+    # With a redeal left this test seldom fails, and costs more than it saves.
+    return position.redeals_left > 0 or may_finish_this_pass(cards, position)

@@ -1,0 +1,41 @@
+"""The memory that searches run in, and the loop that drives them from Python."""
+
+import threading
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..checks import check_integer
+from ..engine.state import Records
+from .position import CARDS, POSITION
+from .search import MAX_DEPTH, SEARCH, search_rows
+from .table import MOST_BITS
+
+_SLICE_NODES = 200_000  # Some hundredths of a second.
+_NO_LIMIT = 2**62
+
+
+class Workspace(threading.local):
+    """Each thread gets its own arrays. The table takes memory only as far as it is used."""
+
+    def __init__(self, table_bits: int = MOST_BITS) -> None:
+        self.search = np.zeros(1, SEARCH)
+        self.cards = np.zeros(1, CARDS)
+        self.stack = np.zeros(MAX_DEPTH + 1, POSITION)
+        self.table = np.empty(1 << table_bits, np.int64)
+
+    def verdicts(
+        self, games: Records, max_nodes: int | None, shortest: bool = False
+    ) -> NDArray[np.int8]:
+        """Search each game. Afterwards, `search` describes the last one."""
+        limit = _NO_LIMIT if max_nodes is None else check_integer("max_nodes", max_nodes, 0)
+        self.search[:] = 0
+        self.search["max_nodes"], self.search["shortest"] = min(limit, _NO_LIMIT), shortest
+        verdicts = np.empty(len(games), np.int8)
+        arrays = (games, verdicts, self.search, self.cards, self.stack, self.table)
+        while not search_rows(*arrays, _SLICE_NODES):
+            pass
+        return verdicts
+
+
+WORKSPACE = Workspace()
