@@ -96,7 +96,7 @@ def as_batch(observation: ObservationLike) -> Observation:
     return {key: np.asarray(values)[None] for key, values in observation.items()}
 
 
-def select_rows(observations: ObservationLike, rows: NDArray[Any] | slice) -> Observation:
+def select_rows(observations: ObservationLike, rows: NDArray[Any] | slice | int) -> Observation:
     return {key: values[rows] for key, values in observations.items()}
 
 

@@ -1,0 +1,1 @@
+"""Playing agents on the same deals, and comparing what they won."""

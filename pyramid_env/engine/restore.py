@@ -30,16 +30,19 @@ _FAULTS = {
     _FLOATING_CARD: "a pyramid card is gone while a card that covers it remains",
     _WRONG_PILES: "its stock, waste, unseen cards and stock count do not add up",
     _WRONG_RANKS: "its cards are not what removing Kings and pairs leaves of one deck",
-    _WRONG_RULES: "it does not fit the rules",
+    _WRONG_RULES: "it has too many redeals left, or an open stock whose top is unseen",
 }
 
 
-def restore(observations: ObservationLike, rules: Rules) -> Records:
-    """Raises ValueError for an observation that no game under these rules gives."""
+def restore(observations: ObservationLike, rules: Rules, afterstate: bool = False) -> Records:
+    """Raises ValueError for an observation that no game under these rules gives.
+
+    Only in an `afterstate` may the top of an open stock be unseen.
+    """
     block = pack(observations)
     given = unpack(block)
     games = new_games(len(given["action_mask"]), rules)
-    row, fault = _restore_rows(block, games, np.empty(KING + 1, np.int64))
+    row, fault = _restore_rows(block, games, afterstate, np.empty(KING + 1, np.int64))
     if fault != _SOUND:
         raise ValueError(f"observation {row} is impossible under {rules.name}: {_FAULTS[fault]}")
     # An illegal action can end a game that still has moves.
@@ -52,9 +55,13 @@ def restore(observations: ObservationLike, rules: Rules) -> Records:
 
 
 @kernel
-def _restore_rows(block: Block, games: Records, tally: NDArray[np.int64]) -> tuple[int, int]:
+def _restore_rows(
+    block: Block, games: Records, afterstate: bool, tally: NDArray[np.int64]
+) -> tuple[int, int]:
     for row in range(len(games)):
         fault = _restore_game(games[row], block, len(games), row, tally)
+        if fault == _SOUND and not _fits_rules(games[row], afterstate):
+            fault = _WRONG_RULES
         if fault != _SOUND:
             return row, fault
     return 0, _SOUND
@@ -76,8 +83,6 @@ def _restore_game(
         return _WRONG_PILES
     if not _ranks_pair_up(game, tally):
         return _WRONG_RANKS
-    if not _fits_rules(game):
-        return _WRONG_RULES
     left = count_bits(PRESENT_BITS[game.shape_id])
     piles = game.stock_count + game.waste_count
     game.cleared = DECK_SIZE - left - piles if game.clear_all else PYRAMID_SIZE - left
@@ -145,10 +150,10 @@ def _ranks_pair_up(game: Record, tally: NDArray[np.int64]) -> bool:
 
 
 @compiled
-def _fits_rules(game: Record) -> bool:
+def _fits_rules(game: Record, afterstate: bool) -> bool:
     if game.redeals_left >= game.passes:
         return False
-    return not (game.open_stock and is_top_card_unseen(game))
+    return afterstate or not (game.open_stock and is_top_card_unseen(game))
 
 
 @compiled

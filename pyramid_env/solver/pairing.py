@@ -35,7 +35,8 @@ class Pairings(NamedTuple):
 
 
 def pairings(observations: ObservationLike, rules: Rules | str) -> Pairings:
-    games = restore(observations, as_rules(rules))
+    """Takes observations or afterstates. Needs the memory keys."""
+    games = restore(observations, as_rules(rules), afterstate=True)
     shape = (len(games), DECK_SIZE)
     found = Pairings(
         np.empty(shape, np.int8), np.zeros(shape, np.int64), np.empty(len(games), bool)

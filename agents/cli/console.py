@@ -1,0 +1,87 @@
+"""Talking to the terminal. Results go to standard output, and all else to standard error."""
+
+import contextlib
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from ..text import printable
+
+STANDARD_STREAM = "-"
+_SECONDS_BETWEEN_LINES = 10
+
+# Called with how much is done, and a few words on the state of things.
+ShowProgress = Callable[[int, str], None]
+
+
+def report(message: str) -> None:
+    print(printable(message), file=sys.stderr)
+
+
+def show(renderable: Any) -> None:
+    from rich.console import Console
+
+    # A pipe has no width, so nothing is folded to fit one.
+    console = Console(width=None if sys.stdout.isatty() else 1000, highlight=False)
+    with console.capture() as captured:
+        console.print(renderable)
+    print(*(line.rstrip() for line in captured.get().splitlines()), sep="\n")
+
+
+def write_output(path: str, content: bytes | str | Iterable[str]) -> None:
+    from ..storage import write_atomically
+
+    if path != STANDARD_STREAM:
+        write_atomically(path, content)
+    elif isinstance(content, bytes):
+        sys.stdout.buffer.write(content)
+    else:
+        sys.stdout.writelines([content] if isinstance(content, str) else content)
+
+
+def check_outputs(*paths: str | None) -> bool:
+    """Refuse outputs that cannot be written, before the work. True if one is standard output."""
+    from ..storage import check_writable
+
+    given = [path for path in paths if path is not None]
+    for path in given:
+        if given.count(path) > 1:
+            raise ValueError(f"two outputs would go to {path}")
+        if path != STANDARD_STREAM:
+            check_writable(path)
+    return STANDARD_STREAM in given
+
+
+@contextlib.contextmanager
+def progress(total: int) -> Iterator[ShowProgress]:
+    """A bar on a terminal. Elsewhere a line now and then, once the work has taken a while."""
+    if not sys.stderr.isatty():
+        yield _progress_lines(total)
+        return
+    from rich import progress as bars
+    from rich.console import Console
+
+    columns = (
+        bars.TextColumn("{task.description}", markup=False),
+        bars.BarColumn(),
+        bars.TaskProgressColumn(),
+        bars.TimeRemainingColumn(),
+    )
+    with bars.Progress(
+        *columns, console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()
+    ) as bar:
+        task = bar.add_task("starting", total=total)
+        yield lambda done, words: bar.update(task, completed=done, description=printable(words))
+
+
+def _progress_lines(total: int) -> ShowProgress:
+    shown_at = time.monotonic()
+
+    def show_line(done: int, words: str) -> None:
+        nonlocal shown_at
+        if time.monotonic() - shown_at >= _SECONDS_BETWEEN_LINES:
+            shown_at = time.monotonic()
+            report(f"{min(done / total, 1):4.0%} {words}")
+
+    return show_line

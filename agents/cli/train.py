@@ -1,0 +1,93 @@
+"""`pyramid train`."""
+
+import shlex
+from dataclasses import dataclass, fields, make_dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import tyro
+
+from ..learning.config import CONFIGS, DEFAULT_ALGO, Config
+from ..learning.runs import Run
+from ..text import printable
+from .arguments import Preset, parse
+from .console import progress, report, show
+
+_FINAL_DEALS = 10_000
+
+
+@dataclass(frozen=True)
+class Arguments:
+    """Train an agent, and compare it with greedy on validation deals."""
+
+    algo: Literal["ppo", "dqn", "value"] | None = None
+    """The learner; ppo by default. Add --help to see its own options."""
+    rules: Preset | None = None
+    """The preset; standard by default."""
+    out: Path | None = None
+    """The run folder; by default a new one under runs/."""
+    resume: bool = False
+    """Go on with the run in --out. --steps may lengthen it."""
+
+
+def main(arguments: list[str]) -> int:
+    args, config = _parse(arguments)
+    options = {option.name: getattr(config, option.name) for option in fields(config)}
+    if args.rules:
+        options["rules"] = args.rules
+
+    from ..api import evaluate
+    from ..evaluation.tables import terminal_table
+    from ..learning.training import train
+
+    started: list[Path] = []
+    try:
+        with progress(config.steps) as show_progress:
+            folder = train(
+                config.algo,
+                out=args.out,
+                resume=args.resume,
+                on_start=started.append,
+                on_progress=lambda done: show_progress(done.steps, _describe(config, done)),
+                **options,
+            )
+    except KeyboardInterrupt:
+        for folder in started:
+            report(f"to go on: pyramid train --resume --out {shlex.quote(str(folder))}")
+        raise
+    # Fresh validation deals, since the first ones picked these weights.
+    deals = range(config.validation_deals, config.validation_deals + _FINAL_DEALS)
+    rules = Run(folder).read_config().rules
+    result = evaluate(
+        {"greedy": "greedy", f"{config.algo} (this run)": folder}, rules, deals, split="validation"
+    )
+    show(terminal_table(result))
+    print(f"The run is in {printable(str(folder))}")
+    return 0
+
+
+def _parse(arguments: list[str]) -> tuple[Arguments, Config]:
+    """Read which learner is meant, and then everything again with that learner's options."""
+    args, _ = parse(Arguments, "train", arguments, return_unknown_args=True, add_help=False)
+    if args.resume and args.out:
+        defaults = Run(args.out).read_config()
+        if args.algo not in (None, defaults.algo):
+            raise ValueError(
+                f"{args.out} is a {defaults.algo} run, and cannot resume as {args.algo}"
+            )
+    else:
+        defaults = CONFIGS[args.algo or DEFAULT_ALGO]()
+    both: Any = make_dataclass("Both", [("run", Arguments), (defaults.algo, type(defaults))])
+    parsed = parse(
+        tyro.conf.OmitArgPrefixes[both],
+        "train",
+        arguments,
+        default=both(Arguments(), defaults),
+        description=Arguments.__doc__,
+    )
+    return parsed.run, getattr(parsed, defaults.algo)
+
+
+def _describe(config: Config, done: Any) -> str:
+    wins = f", wins {done.validations[-1].win_rate:.1%}" if done.validations else ""
+    return f"{config.algo}: {done.steps:,} steps{wins}"

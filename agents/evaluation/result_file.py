@@ -1,0 +1,116 @@
+"""A result as JSON: its figures for people and scripts, and its outcomes so that it opens whole."""
+
+import zlib
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import msgspec
+import numpy as np
+from msgspec import Meta
+from numpy.typing import NDArray
+
+from pyramid_env import Rules
+from pyramid_env.deals import LAST_DEAL
+
+from ..storage import PathLike, StorageError, from_json, read_limited, to_json, write_atomically
+from .results import ORACLE, UNKNOWN, Entry, Result
+
+MOST_DEALS = 10**9
+_KIND = "result"
+_MOST_BYTES = 2**31
+
+
+@dataclass(frozen=True)
+class _StoredEntry:
+    name: str
+    spec: str | None = None
+    group: str | None = None
+    error: str | None = None
+    outcomes: bytes | None = None  # One byte a deal, through zlib. JSON holds it in base64.
+
+
+@dataclass(frozen=True)
+class _StoredResult:
+    rules: Rules
+    first_deal: Annotated[int, Meta(ge=0)]
+    deals: Annotated[int, Meta(ge=1, le=MOST_DEALS)]
+    seed: Annotated[int, Meta(ge=0)]
+    baseline: str | None
+    max_nodes: int | None
+    versions: dict[str, str]
+    agents: list[_StoredEntry]
+
+
+def result_json(result: Result) -> str:
+    entries = [
+        _StoredEntry(entry.name, entry.spec, entry.group, entry.error, _packed(entry.outcomes))
+        for entry in result.entries
+    ]
+    document = msgspec.to_builtins(
+        _StoredResult(
+            rules=result.rules,
+            first_deal=result.deals.start,
+            deals=len(result.deals),
+            seed=result.seed,
+            baseline=result.baseline,
+            max_nodes=result.max_nodes,
+            versions=result.versions,
+            agents=entries,
+        )
+    )
+    document["agents"] = [_with_figures(agent, result) for agent in document["agents"]]
+    return to_json(_KIND, document | {"groups": result.groups})
+
+
+def save_result(result: Result, path: PathLike) -> None:
+    write_atomically(path, result_json(result))
+
+
+def load_result(path: PathLike) -> Result:
+    """Open what `save_result` or `evaluate --json` wrote. Figures are worked out afresh."""
+    stored = from_json(_KIND, _StoredResult, read_limited(path, _MOST_BYTES), path)
+    names = [agent.name for agent in stored.agents]
+    try:
+        if not names or len(set(names)) < len(names) or stored.baseline not in (None, *names):
+            raise ValueError("its agents need distinct names, with the baseline among them")
+        if stored.first_deal + stored.deals - 1 > LAST_DEAL:
+            raise ValueError("its deal numbers are too large")
+        entries = [
+            Entry(agent.name, agent.spec, agent.group, _unpacked(agent, stored), agent.error)
+            for agent in stored.agents
+        ]
+    except (ValueError, zlib.error) as error:
+        raise StorageError(f"{path} is damaged: {error}") from None
+    deals = range(stored.first_deal, stored.first_deal + stored.deals)
+    return Result(
+        stored.rules,
+        deals,
+        stored.seed,
+        entries,
+        stored.baseline,
+        stored.max_nodes,
+        stored.versions,
+    )
+
+
+def _with_figures(agent: dict[str, Any], result: Result) -> dict[str, Any]:
+    figures = msgspec.to_builtins(result.scores.get(agent["name"], {}))
+    return {key: value for key, value in (figures | agent).items() if value is not None}
+
+
+def _packed(outcomes: NDArray[np.int8] | None) -> bytes | None:
+    return None if outcomes is None else zlib.compress(outcomes.tobytes(), 1)
+
+
+def _unpacked(agent: _StoredEntry, stored: _StoredResult) -> NDArray[np.int8] | None:
+    if (agent.outcomes is None) == (agent.error is None):
+        raise ValueError(f"{agent.name!r} needs either outcomes or an error")
+    if agent.outcomes is None:
+        return None
+    inflater = zlib.decompressobj()
+    outcomes = np.frombuffer(inflater.decompress(agent.outcomes, stored.deals + 1), np.uint8)
+    if len(outcomes) != stored.deals or not inflater.eof:
+        raise ValueError(f"{agent.name!r} does not have one outcome for each deal")
+    if outcomes.max() > (UNKNOWN if agent.spec == ORACLE else stored.rules.cards_to_clear):
+        raise ValueError(f"{agent.name!r} has an impossible outcome")
+    return outcomes.view(np.int8)

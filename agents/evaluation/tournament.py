@@ -1,0 +1,85 @@
+"""Playing several agents on the same deals, in batches, on any workers."""
+
+import pickle
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pyramid_env import GameBatch, Rules
+
+from ..parallel import Workers
+from ..user_code import pickle_with_code
+from .results import Entry
+from .rollout import AgentError, batches, play_deals
+
+# Called with an agent's name and how many more deals it has played.
+OnProgress = Callable[[str, int], None]
+
+
+@dataclass(frozen=True)
+class Oracle:
+    max_nodes: int | None = None
+
+
+@dataclass(frozen=True)
+class Player:
+    entry: Entry
+    agent: Any
+
+
+def run_tournament(
+    players: Sequence[Player],
+    rules: Rules,
+    deals: range,
+    seed: int,
+    batch_size: int,
+    workers: Workers,
+    on_progress: OnProgress | None = None,
+) -> list[Entry]:
+    """Each player's entry, with its outcomes or its first failure."""
+    outcomes = np.empty((len(players), len(deals)), np.int8)
+    errors: dict[int, str] = {}
+
+    def tasks() -> Iterator[tuple[Any, ...]]:
+        for index, player in enumerate(players):
+            try:
+                agent = player.agent if workers.is_local else pickle_with_code(player.agent)
+            except Exception as error:
+                errors[index] = f"it cannot be sent to workers ({error}); use one job"
+            for part in batches(deals, batch_size):
+                if index in errors:
+                    break
+                yield index, agent, rules, part, seed
+
+    with workers.map(_play_batch, tasks()) as played:
+        for index, part, outcome in played:
+            if isinstance(outcome, str):
+                errors.setdefault(index, outcome)
+            else:
+                outcomes[index, part.start - deals.start : part.stop - deals.start] = outcome
+            if on_progress:
+                on_progress(players[index].entry.name, len(part))
+    return [
+        replace(player.entry, error=errors[index])
+        if index in errors
+        else replace(player.entry, outcomes=outcomes[index])
+        for index, player in enumerate(players)
+    ]
+
+
+def _play_batch(
+    index: int, agent: Any, rules: Rules, deals: range, seed: int
+) -> tuple[int, range, NDArray[np.int8] | str]:
+    try:
+        agent = pickle.loads(agent) if isinstance(agent, bytes) else agent
+    except Exception as error:
+        return index, deals, f"a worker cannot load it: {type(error).__name__}: {error}"
+    if isinstance(agent, Oracle):
+        return index, deals, GameBatch(rules, deals).verdicts(agent.max_nodes)
+    try:
+        return index, deals, play_deals(agent, rules, deals, seed)
+    except AgentError as error:
+        return index, deals, str(error)

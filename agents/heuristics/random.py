@@ -1,0 +1,45 @@
+"""Uniformly random legal play."""
+
+from typing import overload
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pyramid_env.engine.shuffle import hash_rows
+from pyramid_env.observation import Observation
+
+from ..protocol import Actions
+
+Dice = NDArray[np.uint64]
+
+
+class RandomAgent:
+    """With state, each game rolls its own dice, so its moves do not depend on the batch."""
+
+    def __init__(self, seed: int = 0) -> None:
+        self._rng = np.random.default_rng(seed)
+
+    def initial_state(self, seeds: NDArray[np.int64]) -> Dice:
+        return np.asarray(seeds).astype(np.uint64)
+
+    @overload
+    def act(self, observations: Observation) -> Actions: ...
+
+    @overload
+    def act(self, observations: Observation, state: Dice) -> tuple[Actions, Dice]: ...
+
+    def act(
+        self, observations: Observation, state: Dice | None = None
+    ) -> Actions | tuple[Actions, Dice]:
+        mask = observations["action_mask"]
+        if state is None:
+            return _pick(mask, self._rng.integers(2**64, size=len(mask), dtype=np.uint64))
+        rolled = hash_rows(state, np.zeros((len(mask), 1), np.int8))
+        return _pick(mask, rolled), rolled
+
+
+def _pick(mask: NDArray[np.int8], dice: Dice) -> Actions:
+    legal_so_far = mask.cumsum(axis=1, dtype=np.int8)
+    chosen = dice % np.maximum(legal_so_far[:, -1], 1).astype(np.uint64)
+    actions: Actions = (legal_so_far > chosen.astype(np.int8)[:, None]).argmax(axis=1)
+    return actions

@@ -1,0 +1,132 @@
+"""A checkpoint is one safetensors file: weights, perhaps an optimiser, and JSON that describes them.
+
+Nothing here unpickles.
+"""
+
+import warnings
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Annotated, Any
+
+import safetensors.torch
+import torch
+from msgspec import Meta
+from safetensors import SafetensorError, safe_open
+
+from pyramid_env import Rules
+
+from ..storage import StorageError, from_json, installed_versions, to_json, write_atomically
+from .config import Config, make_config
+from .networks import ActionNetwork, ValueNetwork, make_network
+from .players import PolicyAgent, ValueAgent, make_player
+
+_KIND = "checkpoint"
+_HEADER_KEY = "pyramid-env"
+_NETWORK, _OPTIMIZER = "network.", "optimizer."
+_ADAM_STATE = ("step", "exp_avg", "exp_avg_sq")
+
+
+@dataclass(frozen=True)
+class Validation:
+    steps: Annotated[int, Meta(ge=0)]
+    seconds: float
+    win_rate: float
+
+
+@dataclass
+class Progress:
+    steps: Annotated[int, Meta(ge=0)] = 0
+    seconds: float = 0.0
+    validations: list[Validation] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class _Header:
+    algo: str
+    config: dict[str, Any]
+    progress: Progress
+    versions: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    path: Path
+    config: Config
+    progress: Progress
+    tensors: dict[str, torch.Tensor]
+
+    def agent(self, rules: Rules) -> ValueAgent | PolicyAgent:
+        if rules != self.config.rules:
+            warnings.warn(
+                f"{self.path} was trained under {self.config.rules.name}, "
+                f"and is playing under {rules.name}",
+                stacklevel=3,
+            )
+        return make_player(self.network(rules), rules, self.config.skip_forced)
+
+    def network(self, rules: Rules) -> ValueNetwork | ActionNetwork:
+        with torch.random.fork_rng(devices=[]):  # Loading leaves the caller's dice alone.
+            network = make_network(self.config, rules)
+        weights = {
+            name: self._tensor(_NETWORK + name, values.shape)
+            for name, values in network.state_dict().items()
+        }
+        network.load_state_dict(weights)
+        return network
+
+    def restore(self, optimizer: torch.optim.Optimizer) -> None:
+        state = {
+            index: {
+                key: self._tensor(
+                    f"{_OPTIMIZER}{index}.{key}", () if key == "step" else values.shape
+                )
+                for key in _ADAM_STATE
+            }
+            for index, values in enumerate(optimizer.param_groups[0]["params"])
+            if f"{_OPTIMIZER}{index}.step" in self.tensors  # Absent until the first update.
+        }
+        optimizer.load_state_dict(optimizer.state_dict() | {"state": state})
+
+    def _tensor(self, name: str, shape: tuple[int, ...]) -> torch.Tensor:
+        tensor = self.tensors.get(name)
+        if tensor is None or tensor.shape != shape or tensor.dtype != torch.float32:
+            raise StorageError(
+                f"{self.path} is damaged: {name} is missing or does not fit its config"
+            )
+        if not tensor.isfinite().all():
+            raise StorageError(f"{self.path} is damaged: {name} holds values that are not finite")
+        return tensor
+
+
+def save_checkpoint(
+    path: Path,
+    config: Config,
+    progress: Progress,
+    network: torch.nn.Module,
+    optimizer: torch.optim.Optimizer | None = None,
+) -> None:
+    tensors = {_NETWORK + name: values for name, values in network.state_dict().items()}
+    if not all(values.isfinite().all() for values in tensors.values()):
+        raise ValueError("training diverged; the earlier weights are kept. Lower the learning rate")
+    for index, state in optimizer.state_dict()["state"].items() if optimizer else ():
+        tensors |= {f"{_OPTIMIZER}{index}.{key}": state[key] for key in _ADAM_STATE}
+    header = to_json(_KIND, _Header(config.algo, asdict(config), progress, installed_versions()))
+    on_cpu = {name: values.cpu().contiguous() for name, values in tensors.items()}
+    write_atomically(path, safetensors.torch.save(on_cpu, {_HEADER_KEY: header}))
+
+
+def load_checkpoint(path: Path) -> Checkpoint:
+    if not path.is_file():
+        raise StorageError(f"{path} is missing")
+    try:
+        with safe_open(path, "pt") as file:
+            text = (file.metadata() or {}).get(_HEADER_KEY, "{}")
+            header = from_json(_KIND, _Header, text, path)
+            tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
+    except (SafetensorError, OSError, RuntimeError) as error:
+        raise StorageError(f"{path} is truncated or is not a checkpoint: {error}") from None
+    try:
+        config = make_config(header.algo, header.config)
+    except ValueError as error:
+        raise StorageError(f"{path} is damaged: {error}") from None
+    return Checkpoint(path, config, header.progress, tensors)

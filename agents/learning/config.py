@@ -1,0 +1,156 @@
+"""Every setting of a training run. Each field is an argument of `train` and a command-line option.
+
+Stored runs hold these by name, so a new field needs a default that keeps old runs as they were.
+"""
+
+from dataclasses import asdict, dataclass, field, fields
+from typing import Annotated, Any, ClassVar, Literal
+
+import msgspec
+from msgspec import Meta
+from tyro.conf import Suppress
+
+from pyramid_env import Rules
+from pyramid_env.checks import check_choice
+from pyramid_env.rules import as_rules
+
+Steps = Annotated[int, Meta(ge=1, le=10**12)]
+Size = Annotated[int, Meta(ge=1, le=2**20)]
+Share = Annotated[float, Meta(ge=0, le=1)]
+Weight = Annotated[float, Meta(ge=0, le=1000)]
+Width = Annotated[int, Meta(ge=1, le=1024)]
+Depth = Annotated[int, Meta(ge=0, le=8)]
+Policy = Literal["symmetric", "mlp"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Config:
+    algo: ClassVar[str]
+
+    rules: Suppress[Rules] = field(default_factory=Rules)
+    seed: Annotated[int, Meta(ge=0, le=2**32 - 1)] = 0
+    """The same seed gives the same weights on the same machine."""
+    steps: Steps = 3_000_000
+    """The learner's own decisions, rounded up to a whole rollout."""
+    width: Width = 48
+    """Units in each layer of the network."""
+    depth: Depth = 1
+    """Layers in which the pairs of ranks see each other; hidden layers after the first in an MLP."""
+    learning_rate: Annotated[float, Meta(gt=0, le=1)] = 3e-3
+    """Adam's first rate. It falls in a straight line to 0."""
+    envs: Size = 512
+    """Games played at once."""
+    rollout_steps: Size = 16
+    """Steps in each game between updates."""
+    batch_size: Annotated[int, Meta(ge=2, le=2**20)] = 256
+    """Samples in each gradient step."""
+    progress_reward: Share = 0.1
+    """What clearing every card is worth, beside the win. It fades to 0 by half way."""
+    skip_forced: bool = True
+    """Kings and only-moves play themselves, in training and when the agent plays."""
+    screened_deals: Annotated[int, Meta(ge=0, le=10**8)] = 0
+    """If not 0, solve this many training deals first, and train on the winnable ones alone."""
+    validations: Size = 20
+    """How many times to play the validation deals, at even step counts."""
+    validation_deals: Size = 2000
+    """How many validation deals pick the best weights."""
+    checkpoint_seconds: Annotated[float, Meta(ge=0, le=60)] = 20
+    """Time between checkpoints."""
+    device: str = "cpu"
+    """The torch device to train on."""
+    threads: Annotated[int, Meta(ge=1, le=1024)] = 1
+    """Torch's CPU threads. These networks are too small to gain much from more."""
+
+    def progress_weight(self, steps_done: int) -> float:
+        return self.progress_reward * max(0.0, 1 - 2 * steps_done / self.steps)
+
+    def rate(self, steps_done: int) -> float:
+        return self.learning_rate * max(0.0, 1 - steps_done / self.steps)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ValueConfig(Config):
+    """TD(lambda) on afterstates: a network for the chance of winning after each move."""
+
+    algo: ClassVar[str] = "value"
+
+    td_lambda: Share = 0.6
+    """How far a target looks toward the end of the game: 0 is one step, 1 is all the way."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ActionConfig(Config):
+    policy: Policy = "symmetric"
+    """The rank-symmetric network, or a plain MLP on one-hot cards as the stock baseline."""
+    gamma: Share = 1.0
+    """The discount."""
+    max_grad_norm: Weight = 0.5
+    """Gradients are clipped to this length."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class PPOConfig(ActionConfig):
+    """MaskablePPO from sb3-contrib."""
+
+    algo: ClassVar[str] = "ppo"
+
+    batch_size: Annotated[int, Meta(ge=2, le=2**20)] = 512
+    """Samples in each gradient step."""
+    epochs: Size = 1
+    """Passes over each rollout."""
+    gae_lambda: Share = 0.8
+    """The lambda of generalised advantage estimation."""
+    clip_range: Weight = 0.2
+    """How far one update may move an action's probability ratio from 1."""
+    entropy_weight: Weight = 0.01
+    """The weight of the entropy bonus in the loss."""
+    value_weight: Weight = 2.0
+    """The weight of the critic's error in the loss."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class DQNConfig(ActionConfig):
+    """DQN from Stable-Baselines3, with masks."""
+
+    algo: ClassVar[str] = "dqn"
+
+    steps: Steps = 2_000_000
+    """The learner's own decisions, rounded up to a whole rollout."""
+    learning_rate: Annotated[float, Meta(gt=0, le=1)] = 1.5e-3
+    """Adam's first rate. It falls in a straight line to 0."""
+    rollout_steps: Size = 1
+    """Steps in each game between updates."""
+    gradient_steps: Size = 3
+    """Gradient steps in each update."""
+    buffer_size: Annotated[int, Meta(ge=1, le=10**7)] = 100_000
+    """Transitions kept for replay, at about 5 kB each."""
+    warm_up: Annotated[int, Meta(ge=0, le=10**7)] = 5_000
+    """Steps that fill the buffer before updates start, and again on resuming."""
+    target_interval: Steps = 10_000
+    """Steps between copies to the target network."""
+    final_epsilon: Share = 0.05
+    """The share of random moves once exploration has fallen from 1."""
+    exploration_share: Annotated[float, Meta(gt=0, le=1)] = 0.1
+    """The share of the run over which exploration falls."""
+
+
+CONFIGS: dict[str, type[Config]] = {kind.algo: kind for kind in (PPOConfig, DQNConfig, ValueConfig)}
+DEFAULT_ALGO = "ppo"
+
+
+def make_config(algo: str, options: dict[str, Any]) -> Config:
+    """A learner's checked config, from any of its fields. `rules` may be a preset's name."""
+    kind = CONFIGS[check_choice("algo", algo, CONFIGS)]
+    known = {option.name for option in fields(kind)}
+    for name in options.keys() - known:
+        raise ValueError(f"{algo} has no option {name!r}; it has {', '.join(sorted(known))}")
+    plain = {
+        name: value.item() if hasattr(value, "item") else value for name, value in options.items()
+    }
+    if "rules" in plain and not isinstance(plain["rules"], dict):
+        plain["rules"] = asdict(as_rules(plain["rules"]))
+    try:
+        return msgspec.convert(plain, kind)
+    except msgspec.ValidationError as error:
+        problem, _, name = str(error).partition(" - at `$.")
+        raise ValueError(f"{name.rstrip('`') or 'options'}: {problem}") from None

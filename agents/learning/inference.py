@@ -1,0 +1,52 @@
+"""Running a network so that a row's output does not depend on the batch or the worker."""
+
+import contextlib
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+# Torch's last bits change with batch size and thread count, and symmetric networks often tie.
+BLOCK_ROWS = 256
+
+
+@contextlib.contextmanager
+def torch_threads(count: int) -> Iterator[None]:
+    before = torch.get_num_threads()
+    torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
+
+
+def in_blocks(
+    function: Callable[[dict[str, NDArray[Any]]], NDArray[Any]],
+    inputs: Mapping[str, NDArray[Any]],
+    rows: NDArray[np.int64] | None = None,
+) -> NDArray[Any]:
+    """Apply a function to some rows, at least one, in blocks padded to one size."""
+    rows = np.arange(len(next(iter(inputs.values())))) if rows is None else rows
+    blocks = np.pad(rows, (0, -len(rows) % BLOCK_ROWS), "edge").reshape(-1, BLOCK_ROWS)
+    with torch.no_grad(), torch_threads(1):
+        outputs = [
+            function({key: values[block] for key, values in inputs.items()}) for block in blocks
+        ]
+    return np.concatenate(outputs)[: len(rows)]
+
+
+def infer(
+    network: torch.nn.Module,
+    inputs: Mapping[str, NDArray[Any]],
+    rows: NDArray[np.int64] | None = None,
+) -> NDArray[np.float32]:
+    return in_blocks(lambda block: network(as_tensors(block, network)).cpu().numpy(), inputs, rows)
+
+
+def as_tensors(
+    inputs: Mapping[str, NDArray[Any]], network: torch.nn.Module
+) -> dict[str, torch.Tensor]:
+    device = next(network.parameters()).device
+    return {key: torch.from_numpy(values).to(device) for key, values in inputs.items()}

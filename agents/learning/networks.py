@@ -1,0 +1,123 @@
+"""The networks. Each turns observations into arrays with `encode`, and reads them as tensors."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from pyramid_env import ACTIONS, DRAW, Rules
+from pyramid_env.actions import FIRST_SLOT, SECOND_SLOT
+from pyramid_env.observation import FIELDS, Observation
+
+from .config import ActionConfig, Config
+from .encoder import RankEncoder
+from .features import PAIR_OF_RANK, PAIRS, RANK_INPUTS, SIDE_OF_RANK, features_of
+
+Inputs = dict[str, NDArray[Any]]
+Tensors = Mapping[str, Tensor]
+
+
+class ValueNetwork(nn.Module):
+    """The log-odds of winning from an afterstate."""
+
+    def __init__(self, width: int, depth: int) -> None:
+        super().__init__()
+        self.encoder = RankEncoder(width, depth)
+        self.output = nn.Linear(width, 1)
+
+    def forward(self, inputs: Tensors) -> Tensor:
+        log_odds: Tensor = self.output(self.encoder(inputs["ranks"], inputs["board"]).summary)
+        return log_odds[:, 0]
+
+
+class ActionNetwork(nn.Module):
+    """A score for each of the 46 actions, and in a last column the position's value."""
+
+    def encode(self, observations: Observation) -> Inputs:
+        """An input called `dead`, if there is one, lets training end lost games early."""
+        raise NotImplementedError
+
+
+class SymmetricActionNetwork(ActionNetwork):
+    """Scores a removal from its own cards, their ranks' vectors and the summary."""
+
+    def __init__(self, rules: Rules, width: int, depth: int) -> None:
+        super().__init__()
+        self.rules = rules
+        self.encoder = RankEncoder(width, depth)
+        self.card = nn.Linear(RANK_INPUTS, width)
+        self.removal = nn.Linear(3 * width + 1, width)
+        self.removal_score = nn.Linear(width, 1)
+        self.draw_and_value = nn.Linear(width, 2)
+        for output in (self.removal_score, self.draw_and_value):
+            nn.init.zeros_(output.weight)
+            nn.init.zeros_(output.bias)
+
+    def encode(self, observations: Observation) -> Inputs:
+        features = features_of(observations, self.rules, with_slots=True)
+        kept = {key: observations[key] for key in ("action_mask", "playable")}
+        return kept | features._asdict() | {"dead": features.dead[:, None]}
+
+    def forward(self, inputs: Tensors) -> Tensor:
+        encoding = self.encoder(inputs["ranks"], inputs["board"])
+        rows, actions = inputs["action_mask"][:, :DRAW].nonzero(as_tuple=True)
+        count = len(rows)
+        # A matrix product's last bits depend on its size, so it is padded to whole blocks.
+        rows, actions = (nn.functional.pad(index, (0, -count % 64)) for index in (rows, actions))
+        slots = torch.as_tensor(np.stack([FIRST_SLOT, SECOND_SLOT]), device=rows.device)[:, actions]
+        ranks = inputs["playable"][rows, slots].long()
+        pair = rows * PAIRS + torch.as_tensor(PAIR_OF_RANK, device=rows.device)[ranks]
+        is_high = torch.as_tensor(SIDE_OF_RANK, device=rows.device)[ranks, None].bool()
+        is_pair = (slots[0] != slots[1])[:, None]  # A King has no rank vector.
+
+        own_rank = torch.where(is_high, _rows(encoding.high, pair), _rows(encoding.low, pair))
+        cards = (self.card(inputs["slots"][rows, slots].float()) + own_rank * is_pair).relu_()
+        parts = [
+            cards.sum(dim=0),
+            _rows(encoding.pairs, pair[0]) * is_pair,
+            _rows(encoding.summary, rows),
+            inputs["strands"][rows, actions, None].float(),
+        ]
+        scores = self.removal_score(self.removal(torch.cat(parts, dim=1)).relu_())[:count, 0]
+        removals = scores.new_zeros(len(encoding.summary), DRAW)
+        removals = removals.index_put((rows[:count], actions[:count]), scores)
+        return torch.cat([removals, self.draw_and_value(encoding.summary)], dim=1)
+
+
+def _rows(vectors: Tensor, indices: Tensor) -> Tensor:
+    """Vectors by their index over all leading axes. `index_select` has the fastest gradient."""
+    width = vectors.shape[-1]
+    return vectors.reshape(-1, width).index_select(0, indices.flatten()).view(*indices.shape, width)
+
+
+class MlpActionNetwork(ActionNetwork):
+    """The stock baseline: plain layers over the observation, each value one-hot."""
+
+    def __init__(self, width: int, depth: int) -> None:
+        super().__init__()
+        sizes = [field.highest + 1 for field in FIELDS.values() for _ in range(field.length)]
+        self._one_hot_starts = np.cumsum([0, *sizes[:-1]])
+        self.first = nn.Linear(sum(sizes), width)
+        hidden = (layer for _ in range(depth) for layer in (nn.Linear(width, width), nn.Tanh()))
+        self.rest = nn.Sequential(nn.Tanh(), *hidden, nn.Linear(width, ACTIONS + 1))
+
+    def encode(self, observations: Observation) -> Inputs:
+        return {key: observations[key] for key in FIELDS}
+
+    def forward(self, inputs: Tensors) -> Tensor:
+        values = torch.cat([inputs[key] for key in FIELDS], dim=1).long()
+        ones = values + torch.as_tensor(self._one_hot_starts, device=values.device)
+        one_hot = self.first.weight.new_zeros(len(values), self.first.in_features)
+        outputs: Tensor = self.rest(self.first(one_hot.scatter_(1, ones, 1.0)))
+        return outputs
+
+
+def make_network(config: Config, rules: Rules) -> ValueNetwork | ActionNetwork:
+    if not isinstance(config, ActionConfig):
+        return ValueNetwork(config.width, config.depth)
+    if config.policy == "mlp":
+        return MlpActionNetwork(config.width, config.depth)
+    return SymmetricActionNetwork(rules, config.width, config.depth)

@@ -1,0 +1,87 @@
+"""A run folder: where a training run keeps its files."""
+
+import contextlib
+import itertools
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from ..storage import (
+    PathLike,
+    StorageError,
+    from_json,
+    installed_versions,
+    read_limited,
+    to_json,
+    write_atomically,
+)
+from .config import Config, make_config
+
+_KIND = "run"
+_MOST_CONFIG_BYTES = 2**20
+_LOCK = ".lock"
+
+
+@dataclass(frozen=True)
+class _Description:
+    algo: str
+    config: dict[str, Any]
+    versions: dict[str, str]
+
+
+class Run:
+    def __init__(self, folder: PathLike) -> None:
+        self.folder = Path(folder)
+        self.config_file = self.folder / "config.json"
+        self.latest = self.folder / "latest.safetensors"
+        self.best = self.folder / "best.safetensors"
+        self.curve = self.folder / "curve.png"
+        self.logs = self.folder / "tensorboard"
+
+    @classmethod
+    def in_new_folder(cls, algo: str) -> "Run":
+        stem = f"runs/{algo}-{datetime.now():%Y%m%d-%H%M%S}"
+        for number in itertools.count(1):
+            folder = Path(stem if number == 1 else f"{stem}-{number}")
+            folder.parent.mkdir(exist_ok=True)
+            with contextlib.suppress(FileExistsError):
+                folder.mkdir()
+                break
+        return cls(folder)
+
+    def read_config(self) -> Config:
+        if not self.config_file.is_file():
+            raise StorageError(f"{self.folder} is not a run folder: it has no config.json")
+        text = read_limited(self.config_file, _MOST_CONFIG_BYTES)
+        description = from_json(_KIND, _Description, text, self.config_file)
+        try:
+            return make_config(description.algo, description.config)
+        except ValueError as error:
+            raise StorageError(f"{self.config_file} is damaged: {error}") from None
+
+    def write_config(self, config: Config) -> None:
+        description = _Description(config.algo, asdict(config), installed_versions())
+        write_atomically(self.config_file, to_json(_KIND, description))
+
+    def check_unused(self) -> None:
+        if self.config_file.exists():
+            raise StorageError(f"{self.folder} holds a run; add --resume, or choose another folder")
+        if self.folder.exists() and not self.folder.is_dir():
+            raise StorageError(f"{self.folder} is a file, not a folder")
+        if self.folder.exists() and any(path.name != _LOCK for path in self.folder.iterdir()):
+            raise StorageError(f"{self.folder} is not empty; choose another folder")
+
+    @contextlib.contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keep a second trainer out. The system frees the lock if this process is killed."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        try:
+            lock = FileLock(self.folder / _LOCK).acquire(blocking=False)
+        except Timeout:
+            raise StorageError(f"another process is training in {self.folder}") from None
+        with lock:
+            yield

@@ -1,0 +1,95 @@
+"""What an agent is, and how one is asked for its moves."""
+
+from collections.abc import Mapping
+from typing import Any, Protocol, runtime_checkable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pyramid_env import forced_actions, select_rows
+from pyramid_env.cards import RANK_BITS
+from pyramid_env.checks import check_integer
+from pyramid_env.engine.shuffle import hash_rows
+from pyramid_env.observation import Observation
+
+Actions = NDArray[np.int64]
+State = NDArray[Any] | Mapping[str, NDArray[Any]]
+
+
+@runtime_checkable
+class Agent(Protocol):
+    """Anything that turns a batch of observations into one action for each row."""
+
+    def act(self, observations: Observation) -> Actions: ...
+
+
+@runtime_checkable
+class StatefulAgent(Protocol):
+    """An agent with memory or dice. Its state has one row for each game."""
+
+    def initial_state(self, seeds: NDArray[np.int64]) -> Any: ...
+
+    def act(self, observations: Observation, state: Any) -> tuple[Actions, Any]: ...
+
+
+AnyAgent = Agent | StatefulAgent
+
+
+class ChoosingAgent:
+    """A base for agents that play Kings and only-moves at once, and `choose` everywhere else."""
+
+    skip_forced = True
+
+    def act(self, observations: Observation) -> Actions:
+        actions = forced_actions(observations)
+        if not self.skip_forced:
+            actions[:] = -1
+        rows = np.flatnonzero(actions < 0)
+        rows = rows[observations["action_mask"][rows].any(axis=1)]
+        if len(rows):
+            actions[rows] = self.choose(select_rows(observations, rows))
+        return np.maximum(actions, 0)  # A vector environment ignores a finished row's action.
+
+    def choose(self, observations: Observation) -> Actions:
+        raise NotImplementedError
+
+
+class Seat:
+    """An agent at a batch of games. It keeps the agent's state in step and checks its answers."""
+
+    def __init__(self, agent: AnyAgent, decks: NDArray[np.int8], seed: int) -> None:
+        self._agent: Any = agent
+        self._state: State | None = None
+        if hasattr(agent, "initial_state"):
+            self._state = _checked_state(agent.initial_state(game_seeds(seed, decks)), len(decks))
+
+    def act(self, observations: Observation) -> Any:
+        if self._state is None:
+            return self._agent.act(observations)
+        count = len(observations["action_mask"])
+        answer = self._agent.act(observations, self._state)
+        if not isinstance(answer, tuple) or len(answer) != 2:
+            raise ValueError("an agent with initial_state must return (actions, state)")
+        self._state = _checked_state(answer[1], count)
+        return answer[0]
+
+    def keep(self, rows: NDArray[np.bool_]) -> None:
+        """Drop the state of all other games."""
+        if isinstance(self._state, Mapping):
+            self._state = select_rows(self._state, rows)
+        elif self._state is not None:
+            self._state = self._state[rows]
+
+
+def game_seeds(seed: int, decks: NDArray[np.int8]) -> NDArray[np.int64]:
+    """A seed below 2**32 for each deck, the same whether it was typed or dealt by number."""
+    hashes = hash_rows(check_integer("seed", seed, 0, 2**64 - 1), decks & np.int8(RANK_BITS))
+    return (hashes >> np.uint64(32)).astype(np.int64)
+
+
+def _checked_state(state: Any, count: int) -> State:
+    for values in state.values() if isinstance(state, Mapping) else [state]:
+        if not isinstance(values, np.ndarray) or values.shape[:1] != (count,):
+            raise ValueError(f"state must be an array or a dict of arrays, with {count} rows")
+    checked: State = state
+    return checked

@@ -1,0 +1,107 @@
+"""From an agent's spec to the agent."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from pyramid_env import PRESETS, Rules
+from pyramid_env.checks import check_integer
+from pyramid_env.rules import as_rules
+
+from . import pretrained
+from .evaluation.results import ORACLE
+from .heuristics import GreedyAgent, GuideAgent, RandomAgent
+from .planner import DEFAULT_EFFORT, Planner
+from .user_code import build_user_agent
+
+HEURISTICS: dict[str, Callable[[Rules, int], Any]] = {
+    "random": lambda rules, seed: RandomAgent(seed),
+    "greedy": lambda rules, seed: GreedyAgent(),
+    "guide": lambda rules, seed: GuideAgent(rules),
+}
+BUILT_IN = (*HEURISTICS, *pretrained.LEARNERS, "planner")
+_SKIPS_FORCED = {"sb3": False, "sb3+skip": True}
+
+
+def load_agent(spec: str | Path, rules: Rules | str = "standard", seed: int = 0) -> Any:
+    """Build an agent for some rules.
+
+    Args:
+        spec: A built-in name; `planner@EFFORT`; a run folder or checkpoint; `file.py:Name` or
+            `module:Name`, where `Name` is called with the rules; or `sb3:model.zip` or
+            `sb3+skip:model.zip`.
+        rules: A `Rules` or a preset's name.
+        seed: For `random` and `planner`.
+    """
+    rules, seed = as_rules(rules), check_integer("seed", seed, 0)
+    if isinstance(spec, Path):
+        return _load_trained(spec, rules)
+    if not isinstance(spec, str):
+        raise ValueError(f"an agent's spec is text or a path, not {type(spec).__name__}")
+    if spec == ORACLE:
+        raise ValueError(
+            "the oracle sees the stock, so it is no agent; evaluate takes it as a ceiling"
+        )
+    if spec in HEURISTICS:
+        return HEURISTICS[spec](rules, seed)
+    if spec in pretrained.LEARNERS:
+        return _load_trained(_shipped_weights(spec, rules), rules)
+    if spec.partition("@")[0] == "planner":
+        return _load_planner(spec, rules, seed)
+    prefix, colon, model = spec.partition(":")
+    if colon and prefix in _SKIPS_FORCED:
+        from .sb3_agent import load_sb3_agent  # Torch loads only for agents that use it.
+
+        return load_sb3_agent(Path(model).expanduser(), _SKIPS_FORCED[prefix])
+    return _load_users(spec, rules)
+
+
+def check_agent(agent: Any, name: str) -> Any:
+    if isinstance(agent, type) or not callable(getattr(agent, "act", None)):
+        raise ValueError(f"{name} is not an agent: it must be an object with an act method")
+    return agent
+
+
+def _load_users(spec: str, rules: Rules) -> Any:
+    source, colon, name = spec.rpartition(":")
+    if spec.endswith(".zip"):
+        raise ValueError(f"loading {spec} can run code; if you trust it, write sb3:{spec}")
+    if spec.endswith(".py"):
+        raise ValueError(f"name the agent in that file: {spec}:Name")
+    if spec and Path(spec).expanduser().exists():
+        return _load_trained(Path(spec).expanduser(), rules)
+    if colon and name.isidentifier():
+        return check_agent(build_user_agent(source, name, rules), spec)
+    raise ValueError(
+        f"there is no agent {spec!r}. Give one of {', '.join(BUILT_IN)}; a run folder or "
+        "checkpoint; file.py:Name; module:Name; or sb3:model.zip"
+    )
+
+
+def _load_trained(path: Path, rules: Rules) -> Any:
+    from .learning.checkpoints import load_checkpoint
+    from .learning.runs import Run
+
+    if path.is_dir():
+        Run(path).read_config()
+        path = Run(path).best
+    return load_checkpoint(path).agent(rules)
+
+
+def _shipped_weights(learner: str, rules: Rules) -> Path:
+    path = pretrained.weights_for(learner, rules)
+    if path is not None:
+        return path
+    how = f"pyramid train --algo {learner} --rules {rules.name}"
+    if rules not in PRESETS.values():
+        how = f"pyramid_agents.train({learner!r}, rules={rules.name})"
+    raise ValueError(f"no {learner} weights ship for {rules.name}; train them with: {how}")
+
+
+def _load_planner(spec: str, rules: Rules, seed: int) -> Planner:
+    _, at, effort = spec.partition("@")
+    if at and not effort.isdecimal():
+        raise ValueError(f"the planner's effort is a count, as in planner@200, not {effort!r}")
+    weights = pretrained.weights_for("value", rules)
+    adviser = _load_trained(weights, rules) if weights else None
+    return Planner(rules, int(effort) if at else DEFAULT_EFFORT, seed, adviser)

@@ -1,0 +1,104 @@
+"""Stored files: written whole or not at all, and read back only if kind and version fit."""
+
+import codecs
+import contextlib
+import os
+import secrets
+from collections.abc import Iterable
+from importlib import metadata
+from pathlib import Path
+from platform import python_version
+from typing import Any, TypeVar
+
+import msgspec
+
+Document = TypeVar("Document")
+PathLike = str | os.PathLike[str]
+
+FORMAT = 1
+_LIBRARIES = ("pyramid-env", "numpy", "numba", "gymnasium", "torch", "stable-baselines3")
+
+
+class StorageError(ValueError):
+    """A file that is missing, damaged, of another kind, or from a newer release."""
+
+
+def write_atomically(path: PathLike, content: bytes | str | Iterable[str]) -> None:
+    pieces = [content] if isinstance(content, bytes | str) else content
+    data = (piece if isinstance(piece, bytes) else piece.encode() for piece in pieces)
+    if Path(path).exists() and not Path(path).is_file():
+        with Path(path).open("wb") as stream:  # A pipe or device must never be replaced.
+            stream.writelines(data)
+        return
+    target = Path(path).resolve()
+    draft = target.with_name(f".{target.name[:64]}.{secrets.token_hex(4)}.tmp")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with draft.open("xb") as file:
+            file.writelines(data)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    except OSError as error:
+        raise OSError(error.errno, f"cannot write {path}: {error.strerror}") from None
+    finally:
+        with contextlib.suppress(OSError):
+            draft.unlink()
+
+
+def check_writable(path: PathLike) -> None:
+    """Fail before a long job if its output could not be written after it."""
+    if Path(path).is_dir():
+        raise StorageError(f"cannot write {path}: it is a folder")
+    if Path(path).exists() and not Path(path).is_file():
+        return
+    folder = next(parent for parent in Path(path).resolve().parents if parent.exists())
+    if not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise StorageError(f"cannot write {path}: {folder} is not a writable folder")
+
+
+def read_limited(path: PathLike, most_bytes: int) -> bytes:
+    try:
+        with Path(path).open("rb") as file:
+            chunks = []
+            while most_bytes >= 0 and (chunk := file.read(2**20)):
+                chunks.append(chunk)
+                most_bytes -= len(chunk)
+    except OSError as error:
+        raise StorageError(f"cannot read {path}: {error.strerror}") from None
+    if most_bytes < 0:
+        raise StorageError(f"{path} is too large to be such a file")
+    return b"".join(chunks)
+
+
+def to_json(kind: str, document: Any) -> str:
+    fields = {"format": FORMAT, "kind": kind, **msgspec.to_builtins(document)}
+    return msgspec.json.format(msgspec.json.encode(fields), indent=1).decode() + "\n"
+
+
+def from_json(kind: str, schema: type[Document], text: bytes | str, source: PathLike) -> Document:
+    try:
+        fields = msgspec.json.decode(
+            text.removeprefix(b"\xef\xbb\xbf") if isinstance(text, bytes) else text
+        )
+    except (ValueError, msgspec.DecodeError, RecursionError) as error:
+        raise StorageError(f"{source} is truncated or is not JSON: {error}") from None
+    found = fields.get("kind") if isinstance(fields, dict) else None
+    if found != kind:
+        what = f"its kind is {found[:40]!r}" if isinstance(found, str) else "it names no kind"
+        raise StorageError(f"{source} is not a pyramid-env {kind}: {what}")
+    version = fields.get("format")
+    if type(version) is not int or version < 1:
+        raise StorageError(f"{source} is damaged: it has no format version")
+    if version > FORMAT:
+        raise StorageError(
+            f"{source} has format {version}, newer than this release's {FORMAT}; upgrade pyramid-env"
+        )
+    try:
+        return msgspec.convert(fields, schema)
+    except (ValueError, msgspec.ValidationError) as error:
+        raise StorageError(f"{source} is damaged: {error}") from None
+
+
+def installed_versions() -> dict[str, str]:
+    return {"python": python_version()} | {name: metadata.version(name) for name in _LIBRARIES}
