@@ -55,7 +55,7 @@ def evaluate(
         scheduler: The address of a Dask scheduler, in place of `jobs`.
         batch_size: Deals played at once. Like the workers, it does not change the result.
         max_nodes: The oracle's limit for each deal.
-        on_progress: Called with an agent's name and how many more deals it has played.
+        on_progress: Called with the agent that is playing, the games so far, and the total.
     """
     rules, numbers, workers = as_rules(rules), split_deals(split, deals), Workers(jobs, scheduler)
     check_integer("the number of deals", len(numbers), 1, MOST_DEALS)

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from .solver.pairing import Pairings, pairings
     from .solver.sampling import sampled_wins
     from .solver.solving import SearchLimitError, Solution, solve, winning_actions
+    from .typed_moves import action_from_text
     from .view import Move, View
 else:
     __getattr__ = lazy_exports(
@@ -37,6 +38,7 @@ else:
             ".solver.pairing": ["Pairings", "pairings"],
             ".solver.sampling": ["sampled_wins"],
             ".solver.solving": ["SearchLimitError", "Solution", "solve", "winning_actions"],
+            ".typed_moves": ["action_from_text"],
             ".view": ["Move", "View"],
         },
     )
@@ -63,6 +65,7 @@ __all__ = [
     "TextStyle",
     "View",
     "action_from_slots",
+    "action_from_text",
     "afterstates",
     "as_batch",
     "card_text",

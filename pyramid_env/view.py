@@ -13,6 +13,10 @@ from .rules import Rules
 CardNamer = Callable[[int], str]
 
 
+def _with_pile(card: str, slot: int) -> str:
+    return card if slot < LANES else f"{card} from {slot_name(slot)}"
+
+
 @dataclass(frozen=True)
 class Move:
     """An action with the cards that it removed or drew. A redeal has none."""
@@ -24,7 +28,7 @@ class Move:
         if self.action == DRAW:
             return f"draw {name(self.cards[0])}" if self.cards else "turn the waste over"
         return "remove " + " and ".join(
-            name(card) + (f" from {slot_name(slot)}" if slot >= LANES else "")
+            _with_pile(name(card), slot)
             for slot, card in zip(slots_of_action(self.action), self.cards, strict=True)
         )
 
@@ -76,9 +80,15 @@ class View:
 
     def describe(self, action: int, name: CardNamer = card_text) -> str:
         """A legal action in words, before it is played: a draw does not name its card."""
-        if action == DRAW and self.stock_count:
-            return "draw"
-        return Move(action, tuple(self.slots[slot] for slot in slots_of_action(action))).words(name)
+        if action == DRAW:
+            return "draw" if self.stock_count else Move(DRAW, ()).words()
+        slots = slots_of_action(action)
+        return "remove " + " and ".join(self._card_in_words(slot, name) for slot in slots)
+
+    def _card_in_words(self, slot: int, name: CardNamer) -> str:
+        card = self.slots[slot]
+        has_twin = slot < LANES and self.slots.count(card) > 1  # Only where there are no suits.
+        return f"{name(card)} in {slot_name(slot)}" if has_twin else _with_pile(name(card), slot)
 
     def why_illegal(self, action: int, name: CardNamer = card_text) -> str:
         """The reason for an action that the engine has refused."""

@@ -2,13 +2,14 @@
 
 import os
 import re
+import secrets
 import sys
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 import tyro
 
-from pyramid_env import Deck, DeckError, read_decks
+from pyramid_env import SPLITS, Deck, DeckError, read_decks
 from pyramid_env.decks import as_deck
 from pyramid_env.decks.decoding import MAX_BYTES
 
@@ -71,3 +72,8 @@ def one_deck(text_or_path: str | None) -> Deck | None:
     if len(decks) > 1:
         raise DeckError(f"{text_or_path} holds {len(decks)} decks where one is needed")
     return decks[0]
+
+
+def random_deal() -> int:
+    """A training deal with a number short enough to type again."""
+    return SPLITS["train"][secrets.randbelow(10**9)]

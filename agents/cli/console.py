@@ -11,8 +11,8 @@ from ..text import printable
 STANDARD_STREAM = "-"
 _SECONDS_BETWEEN_LINES = 10
 
-# Called with how much is done, and a few words on the state of things.
-ShowProgress = Callable[[int, str], None]
+# Called with a few words on the state of things, how much is done, and out of how much.
+ShowProgress = Callable[[str, int, int], None]
 
 
 def report(message: str) -> None:
@@ -54,10 +54,10 @@ def check_outputs(*paths: str | None) -> bool:
 
 
 @contextlib.contextmanager
-def progress(total: int) -> Iterator[ShowProgress]:
+def progress() -> Iterator[ShowProgress]:
     """A bar on a terminal. Elsewhere a line now and then, once the work has taken a while."""
     if not sys.stderr.isatty():
-        yield _progress_lines(total)
+        yield _progress_lines()
         return
     from rich import progress as bars
     from rich.console import Console
@@ -71,14 +71,14 @@ def progress(total: int) -> Iterator[ShowProgress]:
     with bars.Progress(
         *columns, console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()
     ) as bar:
-        task = bar.add_task("starting", total=total)
-        yield lambda done, words: bar.update(task, completed=done, description=printable(words))
+        task = bar.add_task("starting", total=None)
+        yield lambda words, done, total: bar.update(task, completed=done, total=total, description=printable(words))
 
 
-def _progress_lines(total: int) -> ShowProgress:
+def _progress_lines() -> ShowProgress:
     shown_at = time.monotonic()
 
-    def show_line(done: int, words: str) -> None:
+    def show_line(words: str, done: int, total: int) -> None:
         nonlocal shown_at
         if time.monotonic() - shown_at >= _SECONDS_BETWEEN_LINES:
             shown_at = time.monotonic()

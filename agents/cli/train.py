@@ -42,13 +42,13 @@ def main(arguments: list[str]) -> int:
 
     started: list[Path] = []
     try:
-        with progress(config.steps) as show_progress:
+        with progress() as show_progress:
             folder = train(
                 config.algo,
                 out=args.out,
                 resume=args.resume,
                 on_start=started.append,
-                on_progress=lambda done: show_progress(done.steps, _describe(config, done)),
+                on_progress=lambda done: show_progress(_describe(config, done), done.steps, config.steps),
                 **options,
             )
     except KeyboardInterrupt:

@@ -2,9 +2,13 @@
 
 from dataclasses import dataclass
 
-from pyramid_env import View, solve, winning_actions
+import numpy as np
 
-from ..episodes import Episode
+from pyramid_env import Game, View, solve, winning_actions
+
+from ..episodes import Episode, play_episode
+from ..protocol import AnyAgent
+from .results import Result
 
 
 @dataclass(frozen=True)
@@ -43,3 +47,17 @@ def find_mistake(episode: Episode, max_nodes: int | None = None) -> Mistake | No
             return Mistake(number, game.view(), action, winning)
         game.play(action)
     return None
+
+
+def first_mistakes(agent: AnyAgent, result: Result, name: str, count: int) -> list[tuple[int, Mistake]]:
+    """Replay the first winnable deals that an agent lost in a result, and find each mistake."""
+    found: list[tuple[int, Mistake]] = []
+    for offset in np.flatnonzero(~result.won(name)):
+        if len(found) == count:
+            break
+        deal = result.deals[offset]
+        if solve(Game(result.rules, deal), max_nodes=result.max_nodes).status == "winnable":
+            episode = play_episode(agent, result.rules, deal, seed=result.seed, name=name)
+            if mistake := find_mistake(episode):
+                found.append((deal, mistake))
+    return found

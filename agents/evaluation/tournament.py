@@ -15,8 +15,8 @@ from ..user_code import pickle_with_code
 from .results import Entry
 from .rollout import AgentError, batches, play_deals
 
-# Called with an agent's name and how many more deals it has played.
-OnProgress = Callable[[str, int], None]
+# Called with the agent that is playing, the games played so far, and the games in all.
+OnProgress = Callable[[str, int, int], None]
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,8 @@ def run_tournament(
             else:
                 outcomes[index, part.start - deals.start : part.stop - deals.start] = outcome
             if on_progress:
-                on_progress(players[index].entry.name, len(part))
+                done = index * len(deals) + part.stop - deals.start
+                on_progress(players[index].entry.name, done, outcomes.size)
     return [
         replace(player.entry, error=errors[index])
         if index in errors

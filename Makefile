@@ -1,0 +1,36 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
+
+.PHONY: run test lint bench results install
+
+run: install
+	run=runs/ppo-$$(date +%Y%m%d-%H%M%S) && \
+	$(BIN)/python train.py --out $$run && \
+	$(BIN)/python evaluate.py --agents random,greedy,guide,yours=$$run,value,oracle && \
+	$(BIN)/pyramid watch --agent $$run --deal 0
+
+test: install
+	$(BIN)/pytest --numprocesses 2
+
+# mypy finds agents/ under its installed name through a link.
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	mkdir -p .mypy_cache/path && ln -sfn ../../agents .mypy_cache/path/pyramid_agents
+	MYPYPATH=.mypy_cache/path $(BIN)/mypy -p pyramid_env -p pyramid_agents -p benchmarks -m train -m evaluate
+
+bench: install
+	-$(INSTALL) --editable ".[bench]"
+	$(BIN)/python -m benchmarks.steps
+
+results: install
+	$(BIN)/python -m benchmarks.results docs
+
+install: .venv/installed
+
+.venv/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(INSTALL) torch==2.13.0
+	$(INSTALL) --editable ".[dev]"
+	touch $@

@@ -1,0 +1,112 @@
+"""`pyramid solve`."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from tyro.conf import Positional
+
+from pyramid_env import DRAW, Deck, Rules, split_deals
+
+from .arguments import Preset, Split, parse, parse_deals, read_deck_file
+from .console import check_outputs, progress, write_output
+
+if TYPE_CHECKING:
+    from pyramid_env import Game, Solution
+
+
+@dataclass(frozen=True)
+class Arguments:
+    """Find out whether deals can be won, knowing the stock, and how. By default, deal 0."""
+
+    file: Positional[str | None] = None
+    """A file of decks, or - for standard input."""
+    deals: str | None = None
+    """N for the first N deals of the split, or A:B for offsets A to B-1."""
+    split: Split = "test"
+    """The split that --deals counts in."""
+    rules: Preset = "standard"
+    """The preset."""
+    shortest: bool = False
+    """Find a line with the fewest moves, draws and redeals included."""
+    lines: bool = False
+    """Print each winning line in words. One deck alone always gets its line."""
+    max_nodes: int | None = None
+    """Give up on a deck after this many nodes, and call it unknown."""
+    jobs: int = 1
+    """Worker processes; -1 for every core."""
+    scheduler: str | None = None
+    """The address of a Dask scheduler, in place of --jobs."""
+    json: str | None = None
+    """Write the results here, or - for standard output."""
+
+
+def main(arguments: list[str]) -> int:
+    args: Arguments = parse(Arguments, "solve", arguments)
+    quiet = check_outputs(args.json)
+    sources, rules = _sources(args), Rules.preset(args.rules)
+
+    from ..solving import solve_many, start_game
+    from ..storage import to_json
+
+    solutions = solve_many(
+        sources, rules, shortest=args.shortest, max_nodes=args.max_nodes, jobs=args.jobs, scheduler=args.scheduler
+    )
+    counts: Counter[str] = Counter()
+    results: list[dict[str, Any]] = []
+    with progress() as show_progress:
+        for number, solution in enumerate(solutions, 1):
+            source = sources[number - 1]
+            counts[solution.status] += 1
+            show_progress("solving", number, len(sources))
+            if args.json:
+                origin = {"deck": str(source)} if isinstance(source, Deck) else {"deal": source}
+                results.append(origin | vars(solution))
+            if not quiet:
+                label = f"Deck {number}" if isinstance(source, Deck) else f"Deal {source}"
+                print(f"{label}: {_verdict(solution, args.shortest)}")
+                if solution.actions and (args.lines or len(sources) == 1):
+                    print(*line_in_words(start_game(source, rules), solution.actions), sep="\n")
+    if args.json:
+        document = {"rules": rules, "shortest": args.shortest, "max_nodes": args.max_nodes, "results": results}
+        write_output(args.json, to_json("solutions", document))
+    if not quiet and len(sources) > 1:
+        print(
+            f"{counts['winnable']:,} of {len(sources):,} winnable ({counts['winnable'] / len(sources):.2%}), "
+            f"{counts['unwinnable']:,} unwinnable, {counts['unknown']:,} unknown"
+        )
+    return 0
+
+
+def _sources(args: Arguments) -> Sequence[int] | Sequence[Deck]:
+    if args.file is None:
+        return split_deals(args.split, parse_deals("1" if args.deals is None else args.deals))
+    if args.deals is not None:
+        raise ValueError("give a file or --deals, not both")
+    return read_deck_file(args.file)
+
+
+def _verdict(solution: "Solution", shortest: bool) -> str:
+    if solution.status == "winnable":
+        return f"winnable in {len(solution.actions)} moves" + (", the fewest" if shortest else "")
+    return "unwinnable" if solution.status == "unwinnable" else "unknown: it reached --max-nodes"
+
+
+def line_in_words(game: "Game", actions: list[int]) -> list[str]:
+    """Numbered steps for someone with real cards. A run of draws is one step."""
+    from pyramid_env import TextStyle
+
+    name = TextStyle.for_stream().name
+    steps: list[str] = []
+    draws = 0
+    for action in actions:
+        before = game.view()
+        game.play(action)
+        move: Any = game.view().last_move
+        draws = draws + 1 if action == DRAW and move.cards else 0
+        if draws > 1:
+            steps[-1] = f"draw {draws} cards, ending with {name(move.cards[0])}"
+        else:
+            steps.append(move.words(name) if action == DRAW else before.describe(action, name))
+    return [f"{number:4}. {step}" for number, step in enumerate(steps, 1)]

@@ -1,0 +1,127 @@
+"""`pyramid watch`."""
+
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pyramid_env import Rules
+
+from ..storage import check_writable
+from ..text import printable
+from . import AGENT_FAILED
+from .arguments import Preset, one_deck, parse, random_deal
+from .console import report
+
+if TYPE_CHECKING:
+    from ..episodes import Episode
+
+_SLOWEST = 1 / 60
+
+
+@dataclass(frozen=True)
+class Arguments:
+    """Show an agent playing one game, or two agents side by side."""
+
+    agent: str | None = None
+    """Any agent that evaluate takes but the oracle; by default value."""
+    versus: str | None = None
+    """A second agent, on the same cards."""
+    rules: Preset | None = None
+    """The preset; standard by default."""
+    deal: int | None = None
+    """A deal number; by default a random one."""
+    deck: str | None = None
+    """The 52 cards, or a file of them."""
+    seed: int = 0
+    """For agents with dice."""
+    speed: float = 3.0
+    """Moves a second, on a terminal; 0 for no waiting."""
+    step: bool = False
+    """Wait for Enter at each move; b goes back, and q quits."""
+    save: Path | None = None
+    """Write the first agent's episode here, as JSON."""
+    gif: Path | None = None
+    """Write it here as a GIF."""
+    replay: Path | None = None
+    """Show an episode that --save wrote."""
+
+
+def main(arguments: list[str]) -> int:
+    args: Arguments = parse(Arguments, "watch", arguments)
+    if not (args.speed == 0 or args.speed >= _SLOWEST):
+        raise ValueError(f"--speed must be 0, or at least one move a minute, not {args.speed}")
+    for path in filter(None, (args.save, args.gif)):
+        check_writable(path)
+
+    from ..evaluation.rollout import AgentError
+
+    try:
+        episodes = _episodes(args)
+    except AgentError as error:
+        report(f"error: {error}")
+        return AGENT_FAILED
+    if args.save:
+        episodes[0].save(args.save)
+    if args.gif:
+        episodes[0].save_gif(args.gif, max(0.02, 1 / (args.speed or Arguments.speed)))
+    if _show(episodes, args):
+        for episode in episodes:
+            print(printable(_summary(episode)))
+    return 0
+
+
+def _episodes(args: Arguments) -> list["Episode"]:
+    from ..episodes import load_episode, play_episode
+    from ..registry import load_agent
+
+    if args.replay:
+        if any(given is not None for given in (args.agent, args.rules, args.deal, args.deck)):
+            raise ValueError("--replay has its own agent, rules and cards")
+        episodes = [load_episode(args.replay)]
+        rules, deal, deck = episodes[0].rules, episodes[0].deal, episodes[0].deck
+        specs = [args.versus]
+    else:
+        episodes, rules, deal = [], Rules.preset(args.rules or "standard"), args.deal
+        deck = None if args.deck is None else str(one_deck(args.deck))
+        if deal is None and deck is None:
+            deal = random_deal()
+        specs = ["value" if args.agent is None else args.agent, args.versus]
+    return episodes + [
+        play_episode(load_agent(spec, rules, args.seed), rules, deal, deck, args.seed, spec)
+        for spec in specs
+        if spec is not None
+    ]
+
+
+def _show(episodes: list["Episode"], args: Arguments) -> bool:
+    """True if it ran to the end."""
+    from .screen import ask, draw, is_interactive
+
+    films = [episode.views() for episode in episodes]
+    move, last = 0, max(map(len, films)) - 1
+    while True:
+        frames = [min(move, len(film) - 1) for film in films]
+        draw([(f"{episode.agent}, move {frame}", film[frame]) for episode, film, frame in zip(episodes, films, frames, strict=True)])
+        if move == last:
+            return True
+        answer = ask("Enter: next, b: back, q: quit > ") if args.step else ""
+        if answer is None or answer.lower().startswith("q"):
+            return False
+        if args.speed and not args.step and is_interactive():
+            time.sleep(1 / args.speed)
+        move = max(0, move - 1) if answer.lower().startswith("b") else move + 1
+
+
+def _summary(episode: "Episode") -> str:
+    from pyramid_env import solve
+
+    from ..evaluation.hindsight import find_mistake
+
+    game = episode.end()
+    cards = "the deck" if episode.deal is None else f"deal {episode.deal}"
+    ending = "won" if game.won else "lost" if game.over else "left"
+    summary = f"{episode.agent} {ending} {cards} after {len(episode.actions)} moves."
+    if solve(episode.start()).status == "unwinnable":
+        return f"{summary} In hindsight, it could not be won."
+    return f"{summary} {find_mistake(episode) or ''}".rstrip()
