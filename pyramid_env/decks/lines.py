@@ -58,7 +58,8 @@ def read_line(number: int, text: str) -> Line:
     if strangers:
         raise DeckError(f"line {number}: {quote(strangers[0])} is not a card")
     line.cards = [card for word in words for card in cards_in(word)]
-    if label := _STOCK_LABEL.search(content):
+    names_columns = not line.cards and "pyramid" in content.lower()
+    if (label := _STOCK_LABEL.search(content)) and not names_columns:
         before = split_words(_LABEL.sub(" ", content[: label.start()]))
         line.stock_from = sum(len(cards_in(word)) for word in before)
     return line

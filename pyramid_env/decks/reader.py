@@ -1,6 +1,6 @@
 """Reading any number of decks from text or bytes."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from itertools import accumulate
 
 from ..cards import NO_SUIT, card_text, suit_of
@@ -60,8 +60,8 @@ def _drop_row_numbers(lines: list[Line]) -> None:
 def _check_order(lines: list[Line], starts: list[int]) -> None:
     """Refuse whole decks whose layout says that they were not written in our order."""
     for line, start in zip(lines, starts, strict=False):
-        if line.stock_from is None or (not line.cards and start in (0, starts[-1])):
-            continue  # With no cards on one side of it, the word is part of a title.
+        if line.stock_from is None or start == starts[-1]:
+            continue
         if (before := (start + line.stock_from) % DECK_SIZE) != PYRAMID_SIZE:
             raise DeckError(
                 f"line {line.number}: the stock must follow the {PYRAMID_SIZE} pyramid cards, "
@@ -91,7 +91,7 @@ def _explain(lines: list[Line], starts: list[int], cards: list[int], start: int)
         extra = " ".join(map(card_text, cards[start:]))
         return f"{span}: {len(cards)} cards do not make whole decks of 52; left over: {extra}"
     where = f"deck {start // DECK_SIZE + 1}, {span}"
-    return f"{where}: {find_fault(cards[start:stop])}{_titles_note(lines[first : last + 1])}"
+    return f"{where}: {find_fault(cards[start:stop])}{_titles_note(lines[bisect_left(starts, start) : last + 1])}"
 
 
 def _titles_note(lines: list[Line]) -> str:

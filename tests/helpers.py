@@ -1,0 +1,67 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+from hypothesis import strategies as st
+
+from pyramid_env import Game, GameBatch, Rules
+
+ROOT = Path(__file__).parent.parent
+DATA = Path(__file__).parent / "data"
+PYRAMID = [sys.executable, "-m", "pyramid_agents.cli"]
+DEAL_0 = (
+    "Kc Th 9c Ts 3c Js Ks Qc 3h Kd 6d Ad Jd 3s 4c Qs 4h 2d Jh Ac 5c 5h Kh 6s 8h 5s 8s Qd "
+    "Tc 4s As 7h 2h 7c Qh 5d 7d Ah 9d 8d 6h 4d 2s Jc 9h 8c 3d 6c 9s 2c Td 7s"
+)
+# A run that takes a second or two.
+TINY = {"steps": 512, "envs": 16, "width": 8, "batch_size": 64, "validations": 2, "validation_deals": 20}
+
+any_rules = st.builds(Rules, st.integers(1, 9), st.booleans(), st.booleans())
+any_deal = st.integers(0, 2**63 - 1)
+
+
+def plain(observation):
+    return {key: values.tolist() for key, values in observation.items()}
+
+
+def deck_with(placed):
+    """A deck with some ranks at given places, and the others in ascending order."""
+    rest = sorted(list(range(1, 14)) * 4)
+    for rank in placed.values():
+        rest.remove(rank)
+    return " ".join(str(placed.get(place) or rest.pop(0)) for place in range(52))
+
+
+def position(pyramid, waste=(), stock=(), redeals=0, rules=Rules()):  # noqa: B008
+    """A late game from {position: rank} and the two piles, each seen and from its top."""
+    from reference import Reference
+
+    places = [*range(28, 28 + len(waste) + len(stock))]
+    reference = Reference(rules, pyramid | dict(zip(places, [*waste, *stock], strict=True)))
+    reference.pyramid = {reference.places[card]: card for card in pyramid}
+    reference.waste, reference.stock = places[: len(waste)], places[len(waste) :]
+    reference.seen, reference.redeals = set(places), redeals
+    return Game.from_observation({k: np.array(v) for k, v in reference.observe().items()}, rules)
+
+
+def random_legal(masks, rng):
+    return (masks * (1 + rng.random(masks.shape))).argmax(axis=-1)
+
+
+def mixed_observations(rules, count=64, seed=0):
+    """Observations with a choice of move, from all stages of random games."""
+    rng, games, found = np.random.default_rng(seed), GameBatch(rules, range(2**32, 2**32 + count)), []
+    while len(games):
+        found.append(games.observe())
+        games.play(random_legal(found[-1]["action_mask"], rng))
+        games.keep(~games.over)
+    every = {key: np.concatenate([each[key] for each in found]) for key in found[0]}
+    rows = rng.choice(np.flatnonzero(every["action_mask"].sum(axis=1) > 1), count, replace=False)
+    return {key: values[rows] for key, values in every.items()}
+
+
+def run_python(code, **options):
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=300, **options)
+    assert done.returncode == 0, done.stderr
+    return done
