@@ -11,7 +11,6 @@ if TYPE_CHECKING:
     from .evaluation.hindsight import Mistake, find_mistake
     from .evaluation.result_file import load_result, save_result
     from .evaluation.results import Result
-    from .evaluation.rollout import AgentError
     from .evaluation.tables import markdown, per_deal_csv, terminal_table
     from .learning.encoder import RankEncoder
     from .learning.features import features_of
@@ -20,6 +19,7 @@ if TYPE_CHECKING:
     from .planner import Planner
     from .protocol import Agent, ChoosingAgent, StatefulAgent
     from .registry import load_agent
+    from .rollout import AgentError
     from .sb3_agent import SB3Agent
     from .solving import solve_many
     from .storage import StorageError
@@ -33,7 +33,7 @@ else:
             ".evaluation.hindsight": ["Mistake", "find_mistake"],
             ".evaluation.result_file": ["load_result", "save_result"],
             ".evaluation.results": ["Result"],
-            ".evaluation.rollout": ["AgentError"],
+            ".rollout": ["AgentError"],
             ".evaluation.tables": ["markdown", "per_deal_csv", "terminal_table"],
             ".learning.encoder": ["RankEncoder"],
             ".learning.features": ["features_of"],

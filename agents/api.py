@@ -12,10 +12,10 @@ from pyramid_env.rules import as_rules
 from . import pretrained
 from .evaluation.result_file import MOST_DEALS
 from .evaluation.results import ORACLE, Entry, Result
-from .evaluation.rollout import BATCH_SIZE
 from .evaluation.tournament import OnProgress, Oracle, Player, run_tournament
 from .parallel import Workers
 from .registry import HEURISTICS, check_agent, load_agent
+from .rollout import BATCH_SIZE
 from .storage import installed_versions
 
 Agents = str | Iterable[Any] | Mapping[str, Any]

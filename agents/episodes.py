@@ -10,10 +10,9 @@ from pyramid_env.actions import as_actions
 from pyramid_env.deals import as_deal_array
 from pyramid_env.decks import as_deck
 from pyramid_env.engine.dealing import decks_of_deals
-from pyramid_env.rules import as_rules
 
-from .evaluation.rollout import AgentError
 from .protocol import AnyAgent, Seat
+from .rollout import AgentError
 from .storage import PathLike, from_json, read_limited, to_json, write_atomically
 
 _KIND = "episode"
@@ -98,5 +97,6 @@ def play_episode(
         raise AgentError(
             f"{name or 'the agent'} failed in {where}: {type(error).__name__}: {error}"
         ) from error
-    source = (None, str(deck)) if deck else (game.deal, None)
-    return Episode(as_rules(rules), tuple(actions), *source, name)
+    if deck:
+        return Episode(game.rules, tuple(actions), deck=str(deck), agent=name)
+    return Episode(game.rules, tuple(actions), deal=game.deal, agent=name)

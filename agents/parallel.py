@@ -40,7 +40,7 @@ class Workers:
     def map(
         self, function: Callable[..., Output], tasks: Tasks
     ) -> contextlib.closing[Generator[Output, None, None]]:
-        """Use in a `with`, which stops the work if the caller stops early. Tasks are read lazily."""
+        """Use in a `with`, which stops the work on leaving. Tasks are read lazily."""
         if self.scheduler is not None:
             return contextlib.closing(_on_cluster(function, tasks, self.scheduler))
         if self.is_local:

@@ -1,6 +1,6 @@
 """The fair planner: it guesses at the unseen cards many times, and solves each guess."""
 
-from typing import Protocol
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,12 +12,16 @@ from pyramid_env.rules import as_rules
 
 from .protocol import Actions, ChoosingAgent
 
+if TYPE_CHECKING:
+    from .learning.players import ValueAgent
+
 DEFAULT_EFFORT = 64
-MOST_EFFORT = 10_000
-
-
-class Adviser(Protocol):
-    def win_chances(self, after: Afterstates) -> NDArray[np.float64]: ...
+_MOST_EFFORT = 10_000
+_NODES_FOR_A_GUESS = 500
+_NODES_ONCE_ALL_IS_SEEN = 10_000_000
+_WORTH_OF_UNKNOWN = 0.2  # A guess that is hard to decide is usually lost.
+_WEIGHT_OF_ADVICE = 1.0
+_TIE_BREAK = 1e-9
 
 
 class Planner(ChoosingAgent):
@@ -25,45 +29,51 @@ class Planner(ChoosingAgent):
 
     Args:
         rules: A `Rules` or a preset's name.
-        effort: How many guesses each move gets. Time grows in line with it.
+        effort: How many guesses each move gets.
         seed: Seeds the guesses, together with the observation.
-        adviser: A learned value. A guess assumes knowledge that the player will not have, and
-            this corrects for that.
+        adviser: A `value` agent. Solving a guess assumes knowledge that the player will not have,
+            so its estimate of a fair player's chances is weighed in.
     """
-
-    NODES = 500
-    EXACT_NODES = 1_000_000
-    ADVICE = 1.0
-    UNKNOWN = 0.2
 
     def __init__(
         self,
         rules: Rules | str,
         effort: int = DEFAULT_EFFORT,
         seed: int = 0,
-        adviser: Adviser | None = None,
+        adviser: "ValueAgent | None" = None,
     ) -> None:
-        self.rules, self.seed, self.adviser = as_rules(rules), seed, adviser
-        self.effort = check_integer("effort", effort, 1, MOST_EFFORT)
+        self.rules, self.adviser = as_rules(rules), adviser
+        self.effort = check_integer("effort", effort, 1, _MOST_EFFORT)
+        self.seed = check_integer("seed", seed, 0)
 
     def choose(self, observations: Observation) -> Actions:
-        after = afterstates(observations, self.rules)
+        after, log_chances = self._advice(observations)
         before = select_rows(observations, after.rows)
         guessing = before["unseen"].sum(axis=1) > 1
-        scores = np.zeros(len(guessing))
-        for entries, samples, nodes in (
-            (guessing, self.effort, self.NODES),
-            (~guessing, 1, self.EXACT_NODES),
-        ):
-            wins, unknown = sampled_wins(
-                select_rows(before, entries),
-                self.rules,
-                after.actions[entries],
-                samples,
-                self.seed,
-                nodes,
-            )
-            scores[entries] = (wins + self.UNKNOWN * unknown) / samples
-        if self.adviser:
-            scores += np.where(guessing, self.ADVICE, 1e-3) * self.adviser.win_chances(after)
+        scores = np.empty(len(guessing))
+        share = self._winnable_share(before, after, guessing, self.effort, _NODES_FOR_A_GUESS)
+        scores[guessing] = (
+            np.log(share + 0.5 / self.effort) + _WEIGHT_OF_ADVICE * log_chances[guessing]
+        )
+        verdict = self._winnable_share(before, after, ~guessing, 1, _NODES_ONCE_ALL_IS_SEEN)
+        scores[~guessing] = verdict + _TIE_BREAK * log_chances[~guessing]
         return after.actions[after.best_entries(scores)]
+
+    def _advice(self, observations: Observation) -> tuple[Afterstates, NDArray[np.float64]]:
+        if self.adviser is None:
+            after = afterstates(observations, self.rules)
+            return after, np.zeros(len(after.rows))
+        appraisal = self.adviser.appraise(observations)
+        return appraisal.after, -np.logaddexp(0, -appraisal.log_odds.astype(np.float64))
+
+    def _winnable_share(
+        self,
+        before: Observation,
+        after: Afterstates,
+        entries: NDArray[np.bool_],
+        samples: int,
+        max_nodes: int,
+    ) -> NDArray[np.float64]:
+        positions, actions = select_rows(before, entries), after.actions[entries]
+        wins, unknown = sampled_wins(positions, self.rules, actions, samples, self.seed, max_nodes)
+        return (wins + _WORTH_OF_UNKNOWN * unknown) / samples

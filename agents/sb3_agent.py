@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 from gymnasium import spaces
 from numpy.typing import NDArray
 from sb3_contrib import MaskablePPO
@@ -54,7 +53,7 @@ class SB3Agent(ChoosingAgent):
             )
         if model.action_space != spaces.Discrete(ACTIONS):
             raise ValueError(
-                f"the model's actions are {model.action_space}, not Pyramid's; SB3Agent cannot play it"
+                f"SB3Agent needs Discrete({ACTIONS}) actions, not {model.action_space}"
             )
         if transform is None and not _is_part_of_our_space(model.observation_space):
             raise ValueError(
@@ -76,12 +75,11 @@ class SB3Agent(ChoosingAgent):
             inputs = {key: field_of(observations, key) for key in self.policy.observation_space}
         self.policy.set_training_mode(False)
         tensors, _ = self.policy.obs_to_tensor(inputs)
-        scores: torch.Tensor
         if isinstance(self.policy, DQNPolicy):
             scores = self.policy.q_net(tensors)
         else:
             scores = self.policy.get_distribution(tensors).distribution.logits
-        return scores.cpu().numpy()
+        return np.asarray(scores.cpu())
 
     def __getstate__(self) -> dict[str, Any]:
         # A policy keeps its last distribution, whose tensors may still be tied to a gradient.
@@ -123,6 +121,7 @@ def _loader_for(policy_class: type) -> Any:
 def _is_part_of_our_space(space: spaces.Space[Any]) -> bool:
     return isinstance(space, spaces.Dict) and all(
         key in FIELDS
-        and box == spaces.Box(0, FIELDS[key].highest, (FIELDS[key].length,), box.dtype)
+        and isinstance(box, spaces.Box)
+        and box.high.tolist() == [FIELDS[key].highest] * FIELDS[key].length
         for key, box in space.items()
     )

@@ -1,6 +1,5 @@
 """Stored files: written whole or not at all, and read back only if kind and version fit."""
 
-import codecs
 import contextlib
 import os
 import secrets
@@ -92,7 +91,7 @@ def from_json(kind: str, schema: type[Document], text: bytes | str, source: Path
         raise StorageError(f"{source} is damaged: it has no format version")
     if version > FORMAT:
         raise StorageError(
-            f"{source} has format {version}, newer than this release's {FORMAT}; upgrade pyramid-env"
+            f"{source} has format {version}, newer than this release reads; upgrade pyramid-env"
         )
     try:
         return msgspec.convert(fields, schema)

@@ -9,7 +9,7 @@ LAST_DEAL = 2**63 - 1
 TYPED_DECK = -1
 
 SPLITS = {
-    "test": range(0, 2**31),
+    "test": range(2**31),
     "validation": range(2**31, 2**32),
     "train": range(2**32, LAST_DEAL + 1),
 }

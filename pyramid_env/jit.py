@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core.caching import FunctionCache
+from numba.core.caching import FunctionCache, NullCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -27,15 +27,16 @@ _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 def compiled(function: Function) -> Function:
     """Compile a function that only other compiled code calls."""
     helper = numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
-    return cast(Function, function if numba.config.DISABLE_JIT else helper)
+    return cast(Function, helper)
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL, and is cached if possible."""
     dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
-    # Numba raises this when no cache folder is writable. The kernel then compiles every time.
-    with contextlib.suppress(RuntimeError):
+    try:
         dispatcher._cache = _ProjectCache(function)
+    except RuntimeError:  # No cache folder is writable.
+        dispatcher._cache = _NoCache()
     return cast(Function, dispatcher)
 
 
@@ -50,7 +51,7 @@ class _ProjectCache(FunctionCache):  # type: ignore[misc]
         with contextlib.suppress(OSError):
             if (cached := self._load_overload(signature, context)) is not None:
                 return cached
-        _announce_compiling()
+        _announce_compiling("later runs reuse it")
         return None
 
     def save_overload(self, signature: Any, result: Any) -> None:
@@ -58,10 +59,15 @@ class _ProjectCache(FunctionCache):  # type: ignore[misc]
             super().save_overload(signature, result)
 
 
+class _NoCache(NullCache):  # type: ignore[misc]
+    def load_overload(self, signature: Any, context: Any) -> None:
+        _announce_compiling("set NUMBA_CACHE_DIR to a writable folder to keep it")
+
+
 @functools.cache
-def _announce_compiling() -> None:
+def _announce_compiling(advice: str) -> None:
     if multiprocessing.parent_process() is None:
-        print("pyramid-env: compiling for this machine; later runs reuse it", file=sys.stderr)
+        print(f"pyramid-env: compiling for this machine; {advice}", file=sys.stderr)
 
 
 @functools.cache

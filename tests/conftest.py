@@ -1,10 +1,21 @@
+import io
+import os
+
 import pytest
 from hypothesis import HealthCheck, settings
 
+from pyramid_agents.cli import main
 from pyramid_env import PRESETS
 
+# Tests run side by side, where torch's threads would only get in each other's way.
+os.environ["OMP_NUM_THREADS"] = "1"
+
 settings.register_profile(
-    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
 
@@ -17,10 +28,6 @@ def rules(request):
 @pytest.fixture
 def cli(capsys, tmp_path, monkeypatch):
     """Run a command line in an empty folder. Gives (status, stdout, stderr)."""
-    import io
-
-    from pyramid_agents.cli import main
-
     monkeypatch.chdir(tmp_path)
 
     def run(*arguments, stdin=""):

@@ -15,7 +15,14 @@ DEAL_0 = (
     "Tc 4s As 7h 2h 7c Qh 5d 7d Ah 9d 8d 6h 4d 2s Jc 9h 8c 3d 6c 9s 2c Td 7s"
 )
 # A run that takes a second or two.
-TINY = {"steps": 512, "envs": 16, "width": 8, "batch_size": 64, "validations": 2, "validation_deals": 20}
+TINY = {
+    "steps": 512,
+    "envs": 16,
+    "width": 8,
+    "batch_size": 64,
+    "validations": 2,
+    "validation_deals": 20,
+}
 
 any_rules = st.builds(Rules, st.integers(1, 9), st.booleans(), st.booleans())
 any_deal = st.integers(0, 2**63 - 1)
@@ -51,7 +58,11 @@ def random_legal(masks, rng):
 
 def mixed_observations(rules, count=64, seed=0):
     """Observations with a choice of move, from all stages of random games."""
-    rng, games, found = np.random.default_rng(seed), GameBatch(rules, range(2**32, 2**32 + count)), []
+    rng, games, found = (
+        np.random.default_rng(seed),
+        GameBatch(rules, range(2**32, 2**32 + count)),
+        [],
+    )
     while len(games):
         found.append(games.observe())
         games.play(random_legal(found[-1]["action_mask"], rng))
@@ -62,6 +73,8 @@ def mixed_observations(rules, count=64, seed=0):
 
 
 def run_python(code, **options):
-    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=300, **options)
+    done = subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, text=True, timeout=300, **options
+    )
     assert done.returncode == 0, done.stderr
     return done

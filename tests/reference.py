@@ -97,7 +97,9 @@ class Reference:
             "action_mask": [int(action in legal) for action in range(46)],
             "coverage": [self.covers(*place) for place in self.places],
             "playable": [self.ranks[slots[slot]] if slot in slots else 0 for slot in range(9)],
-            "pyramid": [self.ranks[self.pyramid[p]] if p in self.pyramid else 0 for p in self.places],
+            "pyramid": [
+                self.ranks[self.pyramid[p]] if p in self.pyramid else 0 for p in self.places
+            ],
             "redeals_left": [self.redeals],
             "stock": padded([self.ranks[card] * (card in self.seen) for card in self.stock]),
             "stock_count": [len(self.stock)],

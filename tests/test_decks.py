@@ -14,7 +14,7 @@ STOCK = " ".join(CARDS[28:])
 DRAWN = "\n".join([*ROWS, "", STOCK])
 NUMBERS = " ".join(map(str, ranks_of(CARDS)))
 SYMBOLS = str.maketrans("cdhs", "♣♦♥♠")
-RANK_NAMES = dict(zip("A23456789TJQK", "Ace 2 three 4 5 6 7 8 9 Ten Jack Queen King".split(), strict=True))  # noqa: SIM905
+RANK_NAMES = {"A": "Ace", "3": "three", "T": "Ten", "J": "Jack", "Q": "Queen", "K": "King"}
 SUIT_NAMES = {"c": "clubs", "d": "Diamonds", "h": "hearts", "s": "spades"}
 
 WITH_SUITS = {
@@ -24,20 +24,27 @@ WITH_SUITS = {
     "emoji suits": DRAWN.translate(SYMBOLS).replace("♥", "♥\ufe0f"),
     "spaced suits": " ".join(f"{rank} {suit}" for rank, suit in CARDS).translate(SYMBOLS),
     "suit first": " ".join(card[::-1].upper() for card in CARDS),
-    "words": ", ".join(f"{RANK_NAMES[rank]} of {SUIT_NAMES[suit]}" for rank, suit in CARDS),
-    "card glyphs": "".join(chr(0x1F0A1 + 16 * "shdc".index(s) + "A23456789TJ-QK".index(r)) for r, s in CARDS),
+    "words": ", ".join(
+        f"{RANK_NAMES.get(rank, rank)} of {SUIT_NAMES[suit]}" for rank, suit in CARDS
+    ),
+    "card glyphs": "".join(
+        chr(0x1F0A1 + 16 * "shdc".index(s) + "A23456789TJ-QK".index(r)) for r, s in CARDS
+    ),
     "json": json.dumps({"pyramid": CARDS[:28], "stock": CARDS[28:]}, indent=2),
     "python": f"deck = {CARDS}",
     "one a line": "\r".join(CARDS),
     "numbered lines": "\n".join(f"{number}. {card}" for number, card in enumerate(CARDS, 1)),
-    "row labels": "\n".join(f"Row {n}: {row}" for n, row in enumerate(ROWS, 1)) + f"\nStock (24): {STOCK}",
+    "row labels": "\n".join(f"Row {n}: {row}" for n, row in enumerate(ROWS, 1))
+    + f"\nStock (24): {STOCK}",
     "row numbers": "\n".join(f"{n},{row}" for n, row in enumerate([*ROWS, STOCK], 1)),
     "labels on one line": f"Pyramid: {' '.join(ROWS)} Stock: {STOCK}",
     "titles": f"Game 7 of 12, as dealt\n2026-03-03\n# Kc\n=====\n{DRAWN} // done\nA hard one",
     "title that names the stock": f"Deal with an open stock\n{DRAWN}",
     "header and index": ",".join(["", *map(str, range(52))]) + "\n0," + ",".join(CARDS),
     "markdown": "\n".join(f"| {row.replace(' ', ' | ')} |" for row in [*ROWS, STOCK]),
-    "spreadsheet": ("sep=;\r\n" + DRAWN.replace(" ", ";").replace("\n", ";;\r\n")).encode("utf-8-sig"),
+    "spreadsheet": ("sep=;\r\n" + DRAWN.replace(" ", ";").replace("\n", ";;\r\n")).encode(
+        "utf-8-sig"
+    ),
     "utf-16": DRAWN.encode("utf-16"),
     "utf-16 with no mark": DRAWN.encode("utf-16-be"),
     "utf-32": DRAWN.encode("utf-32"),
@@ -59,7 +66,9 @@ def test_forms_with_suits(form):
 
 @pytest.mark.parametrize("form", WITHOUT_SUITS)
 def test_forms_without_suits_get_none_invented(form):
-    assert [str(deck) for deck in read_decks(WITHOUT_SUITS[form])] == [" ".join(card[0] for card in CARDS)]
+    assert [str(deck) for deck in read_decks(WITHOUT_SUITS[form])] == [
+        " ".join(card[0] for card in CARDS)
+    ]
 
 
 @pytest.mark.parametrize(
@@ -73,7 +82,10 @@ def test_forms_without_suits_get_none_invented(form):
         (NUMBERS.replace("4", "9", 1), "three 4s.*five 9s"),
         (NUMBERS.replace("13", "14", 1), "'14' is not a card"),
         (DEAL_0 + "\n" + DEAL_0.replace(" ", "").replace("Jd", "Zx"), "line 2: 'Zx' in"),
-        (f"{DEAL_0}\n{DEAL_0.replace('6h ', '')}\n{DEAL_0}", "deck 2, line 2: 51 cards.*6h is missing"),
+        (
+            f"{DEAL_0}\n{DEAL_0.replace('6h ', '')}\n{DEAL_0}",
+            "deck 2, line 2: 51 cards.*6h is missing",
+        ),
         (DEAL_0 + " Kc", "53 cards.*left over: Kc"),
         (f"Stock: {STOCK}\nPyramid: {' '.join(ROWS)}", "line 1: the stock must follow"),
         (f"Stock\n{STOCK}\nPyramid\n{' '.join(ROWS)}", "the stock must follow"),
@@ -111,11 +123,17 @@ def test_deck_takes_exactly_one_and_never_a_path(tmp_path):
 )
 def test_any_decks_in_any_spelling_read_back(deals, separator, respell, encoding):
     text = "\n".join(respell(separator.join(deck_of(deal))) for deal in deals)
-    assert [str(deck).split() for deck in read_decks(text.encode(encoding))] == [deck_of(deal) for deal in deals]
+    assert [str(deck).split() for deck in read_decks(text.encode(encoding))] == [
+        deck_of(deal) for deal in deals
+    ]
 
 
 @settings(max_examples=400)
-@given(st.integers(0, len(DRAWN)), st.integers(0, 4), st.text(max_size=6) | st.sampled_from(["#", ":", "Stock", "7", "\n"]))
+@given(
+    st.integers(0, len(DRAWN)),
+    st.integers(0, 4),
+    st.text(max_size=6) | st.sampled_from(["#", ":", "Stock", "7", "\n"]),
+)
 def test_a_small_slip_gives_the_right_ranks_or_an_error(start, cut, inserted):
     try:
         decks = read_decks(DRAWN[:start] + inserted + DRAWN[start + cut :])

@@ -19,7 +19,9 @@ def started(**options):
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("env_id", ENV_IDS.values())
-@pytest.mark.parametrize("options", [{}, {"memory": False, "skip_forced": True, "on_illegal": "terminate"}])
+@pytest.mark.parametrize(
+    "options", [{}, {"memory": False, "skip_forced": True, "on_illegal": "terminate"}]
+)
 def test_both_checkers_pass_with_no_warning(env_id, options):
     from stable_baselines3.common.env_checker import check_env as check_for_sb3
 
@@ -39,7 +41,12 @@ def test_the_mask_is_the_same_in_all_three_places():
 def test_an_ignored_illegal_action_leaves_the_board_and_mask_as_they_were():
     env, before = started(illegal_reward=-0.5)
     after, reward, terminated, _, info = env.step(ILLEGAL)
-    assert (plain(after), reward, terminated, info["illegal_action"]) == (plain(before), -0.5, False, True)
+    assert (plain(after), reward, terminated, info["illegal_action"]) == (
+        plain(before),
+        -0.5,
+        False,
+        True,
+    )
 
 
 def test_illegal_actions_end_in_truncation_with_the_mask_kept():
@@ -108,7 +115,15 @@ def test_resets_use_training_deals_that_follow_from_the_seed():
     assert min(deals(1)) >= 2**32 and len({*deals(1), *deals(2), *deals(2**70 + 3)}) == 603
 
 
-@pytest.mark.parametrize("deals", [[2**32, 2**40], range(2**40, 2**40 - 9, -3), range(2**33, 2**33 + 1), np.array([2**63 - 1], np.uint64)])
+@pytest.mark.parametrize(
+    "deals",
+    [
+        [2**32, 2**40],
+        range(2**40, 2**40 - 9, -3),
+        range(2**33, 2**33 + 1),
+        np.array([2**63 - 1], np.uint64),
+    ],
+)
 def test_deals_are_drawn_from_those_given(deals):
     env = gym.make("PyramidSolitaire-v0", deals=deals)
     assert {env.reset(seed=seed)[1]["deal"] for seed in range(60)} == set(deals)
@@ -129,15 +144,35 @@ def test_a_typed_deck_has_no_deal_number():
 
 @pytest.mark.parametrize(
     "options",
-    [{"rules": "easy"}, {"reward": "cards"}, {"on_illegal": "skip"}, {"illegal_reward": float("nan")}, {"skip_forced": "yes"},
-     {"memory": None}, {"deals": []}, {"deals": range(0)}, {"deals": 5}, {"pases": 2}],
+    [
+        {"rules": "easy"},
+        {"reward": "cards"},
+        {"on_illegal": "skip"},
+        {"illegal_reward": float("nan")},
+        {"skip_forced": "yes"},
+        {"memory": None},
+        {"deals": []},
+        {"deals": range(0)},
+        {"deals": 5},
+        {"pases": 2},
+    ],
 )
 def test_bad_arguments_are_named(options):
     with pytest.raises(ValueError, match=next(iter(options))):
         gym.make("PyramidSolitaire-v0", **options)
 
 
-@pytest.mark.parametrize("options", [{"deal": -1}, {"deal": 2**63}, {"deal": 0.5}, {"deck": "Kc"}, {"deal": 1, "deck": DEAL_0}, {"dael": 1}])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"deal": -1},
+        {"deal": 2**63},
+        {"deal": 0.5},
+        {"deck": "Kc"},
+        {"deal": 1, "deck": DEAL_0},
+        {"dael": 1},
+    ],
+)
 def test_a_bad_reset_leaves_the_game_and_its_stream(options):
     env, _ = started()
     env.step(DRAW)

@@ -35,10 +35,15 @@ def test_from_observation_shuffles_the_unseen_cards_evenly():
         guess = Game.from_observation(start, "standard", rng)
         guess.play(DRAW)
         tops.append(guess.observe()["waste_top"][0])
-    assert np.bincount(tops, minlength=14)[1:] == pytest.approx(100 * start["unseen"].astype(int), rel=0.3)
+    assert np.bincount(tops, minlength=14)[1:] == pytest.approx(
+        100 * start["unseen"].astype(int), rel=0.3
+    )
 
 
-@pytest.mark.parametrize("duplicate", [Game.copy, copy.copy, copy.deepcopy, lambda game: pickle.loads(pickle.dumps(game))])
+@pytest.mark.parametrize(
+    "duplicate",
+    [Game.copy, copy.copy, copy.deepcopy, lambda game: pickle.loads(pickle.dumps(game))],
+)
 def test_a_copy_is_whole_and_independent(duplicate):
     game = Game(deal=0)
     game.play(DRAW)
@@ -52,8 +57,17 @@ def test_a_copy_is_whole_and_independent(duplicate):
 
 @pytest.mark.parametrize(
     ("action", "cause"),
-    [(46, "0 to 45"), (-1, "0 to 45"), (1.0, "integer"), ("45", "integer"), (True, "integer"), (None, "integer"),
-     (0, "5h is not a King"), (2, "make 11, not 13"), (7, "the waste has no playable card")],
+    [
+        (46, "0 to 45"),
+        (-1, "0 to 45"),
+        (1.0, "integer"),
+        ("45", "integer"),
+        (True, "integer"),
+        (None, "integer"),
+        (0, "5h is not a King"),
+        (2, "make 11, not 13"),
+        (7, "the waste has no playable card"),
+    ],
 )
 def test_a_bad_action_names_its_cause_and_changes_nothing(action, cause):
     game = Game(deal=0)
@@ -62,7 +76,10 @@ def test_a_bad_action_names_its_cause_and_changes_nothing(action, cause):
     assert game.view() == Game(deal=0).view()
 
 
-@pytest.mark.parametrize("options", [{"deal": -1}, {"deal": 2**63}, {"deal": 1.5}, {"deal": "7"}, {"deal": 0, "deck": DEAL_0}])
+@pytest.mark.parametrize(
+    "options",
+    [{"deal": -1}, {"deal": 2**63}, {"deal": 1.5}, {"deal": "7"}, {"deal": 0, "deck": DEAL_0}],
+)
 def test_a_bad_deal_is_refused(options):
     with pytest.raises(ValueError, match="deal"):
         Game(**options)
@@ -86,7 +103,10 @@ def test_lookahead_agrees_with_the_naive_rules(rules, deal):
         after = afterstates(batch, rules)
         assert after.actions.tolist() == reference.legal()
         for entry, action in enumerate(reference.legal()):
-            played, known = reference.after(action), plain(pe.select_rows(after.observations, entry))
+            played, known = (
+                reference.after(action),
+                plain(pe.select_rows(after.observations, entry)),
+            )
             turned = {card for card in played.seen - reference.seen if card >= 28}
             assert after.turns_card[entry] == bool(turned)
             assert after.won[entry] == played.won
@@ -112,7 +132,10 @@ def test_what_needs_memory_raises_without_it():
         Game.from_observation(observation, "standard")
 
 
-@pytest.mark.parametrize(("played", "claimed"), [("standard", "open-stock"), ("open-stock", "standard"), ("standard", "one-pass")])
+@pytest.mark.parametrize(
+    ("played", "claimed"),
+    [("standard", "open-stock"), ("open-stock", "standard"), ("standard", "one-pass")],
+)
 def test_an_observation_under_the_wrong_rules_is_refused(played, claimed):
     with pytest.raises(ValueError, match=claimed):
         Game.from_observation(Game(played, 0).observe(), claimed)

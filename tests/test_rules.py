@@ -53,7 +53,13 @@ def test_shuffling_the_unseen_cards_changes_nothing_that_anyone_gets(rules, deal
         for action in actions:
             game.play(action)
         view, guess = game.view(), Game.from_observation(game.observe(), rules, 0)
-        return plain(game.observe()), view, render_text(view), render_image(view).tobytes(), solve(guess, max_nodes=500)
+        return (
+            plain(game.observe()),
+            view,
+            render_text(view),
+            render_image(view).tobytes(),
+            solve(guess, max_nodes=500),
+        )
 
     assert everything(deck) == everything(shuffled)
 
@@ -121,7 +127,15 @@ def test_deal_0_is_the_published_deck():
 
 
 @pytest.mark.parametrize(
-    "options", [{"passes": 0}, {"passes": 10}, {"passes": 2.0}, {"passes": True}, {"open_stock": "no"}, {"clear_all": 1}]
+    "options",
+    [
+        {"passes": 0},
+        {"passes": 10},
+        {"passes": 2.0},
+        {"passes": True},
+        {"open_stock": "no"},
+        {"clear_all": 1},
+    ],
 )
 def test_bad_rules_are_refused(options):
     with pytest.raises(ValueError, match=next(iter(options))):

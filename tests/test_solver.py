@@ -50,7 +50,9 @@ def test_brute_force_agrees_on_verdicts_and_shortest_lines(seed):
             continue
         before, any_line, shortest = plain(game.observe()), solve(game), solve(game, shortest=True)
         assert plain(game.observe()) == before
-        assert any_line.status == shortest.status == ("unwinnable" if fewest is None else "winnable")
+        assert (
+            any_line.status == shortest.status == ("unwinnable" if fewest is None else "winnable")
+        )
         assert len(shortest.actions) == (fewest or 0)
         if fewest is not None:
             assert_wins(game, any_line.actions)
@@ -63,16 +65,24 @@ def test_winning_actions_agree_with_brute_force():
     rng, mixed = random.Random(0), 0
     while mixed < 5:
         game, reference = mid_game(rng)
-        fewest = {action: fewest_moves(reference.after(action), 1000) for action in reference.legal()}
+        fewest = {
+            action: fewest_moves(reference.after(action), 1000) for action in reference.legal()
+        }
         if "too big" not in fewest.values():
             expected = [action for action, moves in fewest.items() if moves is not None]
             assert winning_actions(game) == expected
             mixed += 0 < len(expected) < len(fewest)
 
 
-@pytest.mark.parametrize(("preset", "winnable"), [("standard", 6583), ("one-pass", 375), ("open-stock", 6667), ("clear-all", 452)])
+@pytest.mark.parametrize(
+    ("preset", "winnable"),
+    [("standard", 6583), ("one-pass", 375), ("open-stock", 6667), ("clear-all", 452)],
+)
 def test_winnable_counts_on_the_test_deals(preset, winnable):
-    assert np.bincount(GameBatch(preset, range(10_000)).verdicts()).tolist() == [10_000 - winnable, winnable]
+    assert np.bincount(GameBatch(preset, range(10_000)).verdicts()).tolist() == [
+        10_000 - winnable,
+        winnable,
+    ]
 
 
 def test_a_shortest_line_may_leave_a_waste_king():
@@ -99,7 +109,9 @@ def test_winning_actions_raises_when_one_is_unknown():
 
 def test_a_full_table_changes_no_verdict():
     games = GameBatch(Rules(1, open_stock=True), range(60))
-    assert Workspace(table_bits=8).verdicts(games._records, None).tolist() == games.verdicts().tolist()
+    assert (
+        Workspace(table_bits=8).verdicts(games._records, None).tolist() == games.verdicts().tolist()
+    )
 
 
 def test_ctrl_c_stops_a_long_search():
@@ -110,7 +122,9 @@ games[0].over or pyramid_env.solve(games[0])
 print(flush=True)
 games.verdicts()
 """
-    with subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+    with subprocess.Popen(
+        [sys.executable, "-c", code], stdout=subprocess.PIPE, stderr=subprocess.PIPE
+    ) as process:
         try:
             process.stdout.readline()
             with pytest.raises(subprocess.TimeoutExpired):
@@ -136,6 +150,8 @@ def test_samples_depend_on_the_row_alone_and_are_exact_once_all_is_seen():
         observation = pe.select_rows(observations, row)
         assert pe.sampled_wins(pe.as_batch(observation), "standard", [action], 8)[0] == wins[row]
         if not observation["unseen"].any():
-            assert wins[row] == 8 * (action in winning_actions(Game.from_observation(observation, "standard")))
+            assert wins[row] == 8 * (
+                action in winning_actions(Game.from_observation(observation, "standard"))
+            )
     with pytest.raises(ValueError, match="illegal"):
         pe.sampled_wins(pe.as_batch(position({0: 13}).observe()), "standard", [DRAW], 1)

@@ -32,14 +32,21 @@ def assert_same_play(native, other, steps, illegal_share=0.2):
 @pytest.mark.parametrize("mode", AutoresetMode)
 @pytest.mark.parametrize(
     "options",
-    [{}, {"max_episode_steps": 20}, {"rules": "open-stock", "skip_forced": True, "memory": False},
-     {"rules": "clear-all", "on_illegal": "terminate", "reward": "win", "deals": [2**32, 2**33]}],
+    [
+        {},
+        {"max_episode_steps": 20},
+        {"rules": "open-stock", "skip_forced": True, "memory": False},
+        {"rules": "clear-all", "on_illegal": "terminate", "reward": "win", "deals": [2**32, 2**33]},
+    ],
 )
 def test_it_equals_sync_vector_env(mode, options):
     native = gym.make_vec(ID, 5, autoreset_mode=mode, **options)
     looped = gym.vector.SyncVectorEnv([lambda: gym.make(ID, **options)] * 5, autoreset_mode=mode)
     assert isinstance(native, PyramidVectorEnv)
-    assert (native.observation_space, native.action_space) == (looped.observation_space, looped.action_space)
+    assert (native.observation_space, native.action_space) == (
+        looped.observation_space,
+        looped.action_space,
+    )
     assert_same_play(native, looped, 260)
 
 
@@ -80,7 +87,9 @@ def test_returned_arrays_are_never_overwritten(mode, count):
     for step in range(12):
         observations, reward, *_, info = envs.step(np.full(count, DRAW))
         # Holding any one part, however small, must protect it.
-        held.append([observations["waste"][:2], reward[:2], info["deal"][1:3].view(np.int8)][step % 3])
+        held.append(
+            [observations["waste"][:2], reward[:2], info["deal"][1:3].view(np.int8)][step % 3]
+        )
         copies.append(held[-1].copy())
     assert data_equivalence(held, copies, exact=True)
 
@@ -94,7 +103,14 @@ def test_copy_false_reuses_arrays_and_gives_the_same_values():
 
 @pytest.mark.parametrize(
     ("actions", "cause"),
-    [([45, 46], "row 1.*0 to 45"), ([45, -1], "row 1"), ([45], "shape"), ([[45], [45]], "shape"), ([45.0, 45.0], "integers"), ([45, 0], "row 1.*not a King")],
+    [
+        ([45, 46], "row 1.*0 to 45"),
+        ([45, -1], "row 1"),
+        ([45], "shape"),
+        ([[45], [45]], "shape"),
+        ([45.0, 45.0], "integers"),
+        ([45, 0], "row 1.*not a King"),
+    ],
 )
 def test_every_action_is_checked_before_any_game_moves(actions, cause):
     envs = PyramidVectorEnv(2, on_illegal="raise")
@@ -136,7 +152,9 @@ def test_a_seed_list_may_hold_none():
 
 
 def test_episode_statistics_work_with_a_reset_mask():
-    envs = gym.wrappers.vector.RecordEpisodeStatistics(PyramidVectorEnv(2, autoreset_mode="Disabled", max_episode_steps=2))
+    envs = gym.wrappers.vector.RecordEpisodeStatistics(
+        PyramidVectorEnv(2, autoreset_mode="Disabled", max_episode_steps=2)
+    )
     envs.reset(seed=0)
     envs.step([DRAW, DRAW])
     envs.reset(options={"reset_mask": np.array([True, False])})

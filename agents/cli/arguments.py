@@ -19,6 +19,7 @@ Arguments = TypeVar("Arguments")
 Preset = Literal["standard", "one-pass", "open-stock", "clear-all"]
 Split = Literal["test", "validation", "train"]
 
+DEFAULT_ADVISER = "planner"
 _DEALS = re.compile(r"(?:(\d{1,19}):)?(\d{1,19})")
 
 

@@ -72,7 +72,9 @@ def progress() -> Iterator[ShowProgress]:
         *columns, console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()
     ) as bar:
         task = bar.add_task("starting", total=None)
-        yield lambda words, done, total: bar.update(task, completed=done, total=total, description=printable(words))
+        yield lambda words, done, total: bar.update(
+            task, completed=done, total=total, description=printable(words)
+        )
 
 
 def _progress_lines() -> ShowProgress:

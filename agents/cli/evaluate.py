@@ -1,5 +1,7 @@
 """`pyramid evaluate`."""
 
+import contextlib
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -96,7 +98,8 @@ def _load(path: Path, baseline: str | None) -> "Result":
 def _play(args: Arguments) -> "Result":
     from ..api import evaluate
 
-    with progress() as show_progress:
+    # What an agent prints must not end up in a result on standard output.
+    with progress() as show_progress, contextlib.redirect_stdout(sys.stderr):
         return evaluate(
             args.agents,
             args.rules,
@@ -116,7 +119,11 @@ def _write_outputs(result: "Result", args: Arguments) -> None:
     from ..evaluation.result_file import result_json
     from ..evaluation.tables import markdown, per_deal_csv
 
-    for path, form in ((args.json, result_json), (args.csv, per_deal_csv), (args.markdown, markdown)):
+    for path, form in (
+        (args.json, result_json),
+        (args.csv, per_deal_csv),
+        (args.markdown, markdown),
+    ):
         if path is not None:
             write_output(path, form(result))
     if args.chart is not None:

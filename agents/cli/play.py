@@ -6,7 +6,7 @@ from datetime import date
 
 from pyramid_env import Rules
 
-from .arguments import Preset, one_deck, parse, random_deal
+from .arguments import DEFAULT_ADVISER, Preset, one_deck, parse, random_deal
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Arguments:
     """The 52 cards, or a file of them."""
     daily: bool = False
     """Today's deal, the same for everyone with that date."""
-    adviser: str = "planner"
+    adviser: str = DEFAULT_ADVISER
     """The agent that gives hints. Like you, it cannot see the stock."""
 
 

@@ -51,7 +51,12 @@ def main(arguments: list[str]) -> int:
     from ..storage import to_json
 
     solutions = solve_many(
-        sources, rules, shortest=args.shortest, max_nodes=args.max_nodes, jobs=args.jobs, scheduler=args.scheduler
+        sources,
+        rules,
+        shortest=args.shortest,
+        max_nodes=args.max_nodes,
+        jobs=args.jobs,
+        scheduler=args.scheduler,
     )
     counts: Counter[str] = Counter()
     results: list[dict[str, Any]] = []
@@ -69,11 +74,17 @@ def main(arguments: list[str]) -> int:
                 if solution.actions and (args.lines or len(sources) == 1):
                     print(*line_in_words(start_game(source, rules), solution.actions), sep="\n")
     if args.json:
-        document = {"rules": rules, "shortest": args.shortest, "max_nodes": args.max_nodes, "results": results}
+        document = {
+            "rules": rules,
+            "shortest": args.shortest,
+            "max_nodes": args.max_nodes,
+            "results": results,
+        }
         write_output(args.json, to_json("solutions", document))
     if not quiet and len(sources) > 1:
         print(
-            f"{counts['winnable']:,} of {len(sources):,} winnable ({counts['winnable'] / len(sources):.2%}), "
+            f"{counts['winnable']:,} of {len(sources):,} winnable "
+            f"({counts['winnable'] / len(sources):.2%}), "
             f"{counts['unwinnable']:,} unwinnable, {counts['unknown']:,} unknown"
         )
     return 0

@@ -4,7 +4,6 @@ import shutil
 import textwrap
 from collections.abc import Callable
 from datetime import date
-from typing import Any
 
 import numpy as np
 
@@ -15,7 +14,7 @@ from pyramid_env.layout import DECK_SIZE
 from ..protocol import Seat
 from ..registry import load_agent
 from ..text import printable
-from .arguments import random_deal
+from .arguments import DEFAULT_ADVISER, random_deal
 from .screen import ask, draw, fitting_style
 
 HELP = (
@@ -33,8 +32,8 @@ def daily_deal(day: date) -> int:
 class Table:
     def __init__(self, game: Game, adviser: str) -> None:
         self.game = game
-        self._adviser_spec = adviser
-        self._adviser: Any = None
+        # The planner is slow to load and cannot be misspelt, so it waits for the first hint.
+        self._adviser = None if adviser == DEFAULT_ADVISER else load_agent(adviser, game.rules)
         self._commands: dict[tuple[str, ...], Callable[[], str]] = {
             ("", "d", "draw", "redeal"): lambda: self._play(DRAW),
             ("u", "undo"): self._undo,
@@ -85,8 +84,8 @@ class Table:
     def _hint(self) -> str:
         if self.game.over:
             raise ValueError("the game is over")
-        if self._adviser is None:  # It may need torch, which is slow to load.
-            self._adviser = load_agent(self._adviser_spec, self.game.rules)
+        if self._adviser is None:
+            self._adviser = load_agent(DEFAULT_ADVISER, self.game.rules)
         seat = Seat(self._adviser, np.zeros((1, DECK_SIZE), np.int8), seed=0)
         action = int(seat.act(as_batch(self.game.observe()))[0])
         return f"Hint: {self.game.view().describe(action, fitting_style().name)}."

@@ -48,7 +48,9 @@ def main(arguments: list[str]) -> int:
                 out=args.out,
                 resume=args.resume,
                 on_start=started.append,
-                on_progress=lambda done: show_progress(_describe(config, done), done.steps, config.steps),
+                on_progress=lambda done: show_progress(
+                    _describe(config, done), done.steps, config.steps
+                ),
                 **options,
             )
     except KeyboardInterrupt:
@@ -79,7 +81,7 @@ def _parse(arguments: list[str]) -> tuple[Arguments, Config]:
         defaults = CONFIGS[args.algo or DEFAULT_ALGO]()
     both: Any = make_dataclass("Both", [("run", Arguments), (defaults.algo, type(defaults))])
     parsed = parse(
-        tyro.conf.OmitArgPrefixes[both],
+        tyro.conf.configure(tyro.conf.OmitArgPrefixes)(both),
         "train",
         arguments,
         default=both(Arguments(), defaults),

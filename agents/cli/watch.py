@@ -54,7 +54,7 @@ def main(arguments: list[str]) -> int:
     for path in filter(None, (args.save, args.gif)):
         check_writable(path)
 
-    from ..evaluation.rollout import AgentError
+    from ..rollout import AgentError
 
     try:
         episodes = _episodes(args)
@@ -102,7 +102,12 @@ def _show(episodes: list["Episode"], args: Arguments) -> bool:
     move, last = 0, max(map(len, films)) - 1
     while True:
         frames = [min(move, len(film) - 1) for film in films]
-        draw([(f"{episode.agent}, move {frame}", film[frame]) for episode, film, frame in zip(episodes, films, frames, strict=True)])
+        draw(
+            [
+                (f"{episode.agent}, move {frame}", film[frame])
+                for episode, film, frame in zip(episodes, films, frames, strict=True)
+            ]
+        )
         if move == last:
             return True
         answer = ask("Enter: next, b: back, q: quit > ") if args.step else ""

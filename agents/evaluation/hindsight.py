@@ -49,7 +49,9 @@ def find_mistake(episode: Episode, max_nodes: int | None = None) -> Mistake | No
     return None
 
 
-def first_mistakes(agent: AnyAgent, result: Result, name: str, count: int) -> list[tuple[int, Mistake]]:
+def first_mistakes(
+    agent: AnyAgent, result: Result, name: str, count: int
+) -> list[tuple[int, Mistake]]:
     """Replay the first winnable deals that an agent lost in a result, and find each mistake."""
     found: list[tuple[int, Mistake]] = []
     for offset in np.flatnonzero(~result.won(name)):

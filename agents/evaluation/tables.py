@@ -11,9 +11,9 @@ from rich.console import Group
 from rich.table import Table
 from rich.text import Text
 
+from ..rollout import batches
 from ..text import printable
 from .results import GroupScore, Result, Score
-from .rollout import batches
 from .statistics import Interval
 
 _VERDICT_WORDS = ("unwinnable", "winnable", "unknown")

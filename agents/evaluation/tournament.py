@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from pyramid_env import GameBatch, Rules
 
 from ..parallel import Workers
+from ..rollout import AgentError, batches, play_deals
 from ..user_code import pickle_with_code
 from .results import Entry
-from .rollout import AgentError, batches, play_deals
 
 # Called with the agent that is playing, the games played so far, and the games in all.
 OnProgress = Callable[[str, int, int], None]

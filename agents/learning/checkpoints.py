@@ -1,4 +1,4 @@
-"""A checkpoint is one safetensors file: weights, perhaps an optimiser, and JSON that describes them.
+"""A checkpoint is one safetensors file: weights, perhaps an optimiser, and a JSON header.
 
 Nothing here unpickles.
 """

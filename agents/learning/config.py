@@ -35,7 +35,7 @@ class Config:
     width: Width = 48
     """Units in each layer of the network."""
     depth: Depth = 1
-    """Layers in which the pairs of ranks see each other; hidden layers after the first in an MLP."""
+    """Layers in which the pairs of ranks see each other; or an MLP's layers after its first."""
     learning_rate: Annotated[float, Meta(gt=0, le=1)] = 3e-3
     """Adam's first rate. It falls in a straight line to 0."""
     envs: Size = 512

@@ -39,9 +39,12 @@ class MaskedQNetwork(nn.Module):
 
 
 class NetworkPolicy(DQNPolicy):
+    q_net: Any
+    q_net_target: Any
+
     def __init__(self, *args: Any, network: ActionNetwork, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.q_net: Any = MaskedQNetwork(network)
+        self.q_net = MaskedQNetwork(network)
         self.q_net_target = copy.deepcopy(self.q_net)
 
     def _build(self, lr_schedule: Any) -> None:

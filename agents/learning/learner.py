@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from pyramid_env import SPLITS, GameBatch
 
-from ..evaluation.rollout import batches
+from ..rollout import batches
 from .config import Config
 
 # Called after each update, with the steps done so far and figures for the log.

@@ -60,13 +60,14 @@ class SB3Learner(BaseCallback):
         super().__init__()
         self.config, self.games = config, EncodedGames(config, network)
         self.optimizer = make_optimizer(network, config)
-        self.network = network
+        self.network, self._reported = network, 0
 
     def make_model(self, steps_done: int) -> BaseAlgorithm:
         raise NotImplementedError
 
     def learn(self, steps_done: int, on_update: OnUpdate) -> None:
-        model, seed = self.make_model(steps_done), games_seed(self.config, steps_done)
+        model: Any = self.make_model(steps_done)
+        seed = games_seed(self.config, steps_done)
         model.policy.optimizer = self.optimizer
         model.set_logger(Logger(None, []))
         model.set_random_seed(seed % 2**31)
@@ -75,11 +76,11 @@ class SB3Learner(BaseCallback):
         self._on_update = on_update
         model.learn(
             self.config.steps - steps_done, self, log_interval=None, reset_num_timesteps=False
-        )  # type: ignore[arg-type]
+        )
 
     def rate(self, _: float) -> float:
         """The rate for the rollout in hand. SB3's own measure of progress would make the last 0."""
-        return self.config.rate(getattr(self, "_reported", 0))
+        return self.config.rate(self._reported)
 
     def _on_rollout_start(self) -> None:
         self.games.progress_weight = self.config.progress_weight(self.model.num_timesteps)

@@ -11,12 +11,12 @@ from torch.utils.tensorboard import SummaryWriter
 
 from pyramid_env import split_deals
 
-from ..evaluation.rollout import win_rate
 from ..heuristics import GreedyAgent
+from ..rollout import win_rate
 from ..storage import PathLike, write_atomically
 from .checkpoints import Progress, Validation, load_checkpoint, save_checkpoint
 from .config import DEFAULT_ALGO, Config, make_config
-from .curve import curve_png
+from .curve import curves_png
 from .dqn import DQNLearner
 from .inference import torch_threads
 from .learner import Learner
@@ -101,7 +101,8 @@ class _Trainer:
 
     def __init__(self, run: Run, config: Config, on_progress: OnProgress | None) -> None:
         self.run, self.config, self.on_progress = run, config, on_progress
-        self.checkpoint = load_checkpoint(run.latest) if run.latest.exists() else None
+        started = run.latest.exists() or run.best.exists()
+        self.checkpoint = load_checkpoint(run.latest) if started else None
         self.progress = self.checkpoint.progress if self.checkpoint else Progress()
         self.started_at = time.monotonic() - self.progress.seconds
         self.saved_at = self.logged_at = time.monotonic()
@@ -118,13 +119,13 @@ class _Trainer:
         if self.progress.steps >= config.steps:
             return
         run.write_config(config)
-        for path in () if self.checkpoint else (run.best, run.latest):
+        for path in () if self.checkpoint else (run.latest, run.best):
             save_checkpoint(path, config, self.progress, self.network)
         self.learner = LEARNERS[config.algo](config, self.network)
         if self.checkpoint:
             self.checkpoint.restore(self.learner.optimizer)
         self.greedy_rate = win_rate(GreedyAgent(), config.rules, self.deals)
-        self.log: Any = SummaryWriter(str(run.logs), purge_step=self.progress.steps + 1)  # type: ignore[no-untyped-call]
+        self.log = SummaryWriter(str(run.logs), purge_step=self.progress.steps + 1)
         try:
             self.learner.learn(self.progress.steps, self._on_update)
         finally:
@@ -160,4 +161,6 @@ class _Trainer:
             save_checkpoint(self.run.best, config, progress, self.network)
         self.log.add_scalar("validation/win_rate", rate, progress.steps)
         self.log.add_scalar("validation/greedy_win_rate", self.greedy_rate, progress.steps)
-        write_atomically(self.run.curve, curve_png(config, progress.validations, self.greedy_rate))
+        write_atomically(
+            self.run.curve, curves_png([(config, progress.validations, self.greedy_rate)])
+        )

@@ -90,8 +90,9 @@ def _explain(lines: list[Line], starts: list[int], cards: list[int], start: int)
     if start and len(cards) - start < DECK_SIZE // 2:
         extra = " ".join(map(card_text, cards[start:]))
         return f"{span}: {len(cards)} cards do not make whole decks of 52; left over: {extra}"
+    note = _titles_note(lines[bisect_left(starts, start) : last + 1])
     where = f"deck {start // DECK_SIZE + 1}, {span}"
-    return f"{where}: {find_fault(cards[start:stop])}{_titles_note(lines[bisect_left(starts, start) : last + 1])}"
+    return f"{where}: {find_fault(cards[start:stop])}{note}"
 
 
 def _titles_note(lines: list[Line]) -> str:

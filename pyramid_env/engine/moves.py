@@ -69,7 +69,6 @@ def move_cards(game: Record, action: int) -> None:
 
 @compiled
 def _remove(game: Record, slot: int) -> int:
-    card: int
     if slot == WASTE_SLOT:
         card = game.waste[STOCK_SIZE - game.waste_count]
         game.waste_count -= 1
@@ -82,7 +81,7 @@ def _remove(game: Record, slot: int) -> int:
         game.pyramid[position] = NO_CARD
         game.shape_id = SHAPE_AFTER[game.shape_id, slot]
     game.cleared += slot < LANES or game.clear_all
-    return card
+    return int(card)
 
 
 @compiled

@@ -1,7 +1,6 @@
 """The arguments, spaces and reset options that the single and vector environments share."""
 
 import math
-import numbers
 import warnings
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
@@ -43,7 +42,9 @@ class Options:
     ) -> None:
         if unknown:
             raise ValueError(f"the environment has no argument {', '.join(map(repr, unknown))}")
-        if not isinstance(illegal_reward, numbers.Real) or not math.isfinite(illegal_reward):
+        if not isinstance(illegal_reward, int | float | np.number) or not math.isfinite(
+            illegal_reward
+        ):
             raise ValueError(f"illegal_reward must be a finite number, not {illegal_reward!r}")
         self.rules = as_rules(rules)
         self.fields = FIELDS if check_flag("memory", memory) else FIELDS_WITHOUT_MEMORY
@@ -76,7 +77,7 @@ class Options:
                 stacklevel=4,
             )
 
-    def observation_space(self) -> spaces.Dict:
+    def observation_space(self) -> spaces.Space[Any]:
         return spaces.Dict(
             {
                 key: spaces.Box(0, field.highest, (field.length,), np.int8)

@@ -41,10 +41,15 @@ def render_image(view: View) -> Image.Image:
     for position, card in enumerate(view.pyramid):
         if card != NO_CARD:
             column = LANE_OF[position] + (ROWS - 1 - ROW_OF[position]) / 2
-            corner = (int(_MARGIN + column * _COLUMN_PITCH), int(_MARGIN + ROW_OF[position] * _ROW_PITCH))
+            corner = (
+                int(_MARGIN + column * _COLUMN_PITCH),
+                int(_MARGIN + ROW_OF[position] * _ROW_PITCH),
+            )
             _place(image, _face(card, position in view.exposed), corner)
     _draw_pile(image, _MARGIN, "Stock", view.stock_count, view.slots[STOCK_SLOT])
-    _draw_pile(image, WIDTH - _MARGIN - _CARD_WIDTH, "Waste", view.waste_count, view.slots[WASTE_SLOT])
+    _draw_pile(
+        image, WIDTH - _MARGIN - _CARD_WIDTH, "Waste", view.waste_count, view.slots[WASTE_SLOT]
+    )
     pen = ImageDraw.Draw(image)
     pen.text((_MARGIN, HEIGHT - 52), progress_text(view), _TEXT, _font(16))
     if view.last_move:
@@ -74,7 +79,9 @@ def _font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
 def _blank(fill: str | None, edge: str) -> tuple[Image.Image, ImageDraw.ImageDraw]:
     card = Image.new("RGBA", (_CARD_WIDTH * _OVERSAMPLE, _CARD_HEIGHT * _OVERSAMPLE))
     pen = ImageDraw.Draw(card)
-    pen.rounded_rectangle((0, 0, card.width - 1, card.height - 1), 6 * _OVERSAMPLE, fill, edge, _OVERSAMPLE)
+    pen.rounded_rectangle(
+        (0, 0, card.width - 1, card.height - 1), 6 * _OVERSAMPLE, fill, edge, _OVERSAMPLE
+    )
     return card, pen
 
 
@@ -100,7 +107,10 @@ def _face(card: int, playable: bool) -> Image.Image:
         # A covered card's large pip would show through the gaps between its neighbours.
         for x, y, radius in (_CORNER_PIP, _LARGE_PIP) if playable else (_CORNER_PIP,):
             for shape in _suit_shapes(suit_of(card)):
-                points = [((x + dx * radius) * _OVERSAMPLE, (y + dy * radius) * _OVERSAMPLE) for dx, dy in shape]
+                points = [
+                    ((x + dx * radius) * _OVERSAMPLE, (y + dy * radius) * _OVERSAMPLE)
+                    for dx, dy in shape
+                ]
                 pen.polygon(points, ink)
     return picture.reduce(_OVERSAMPLE)
 
@@ -113,7 +123,11 @@ def _suit_shapes(suit: int) -> list[Points]:
     if suit == CLUBS:
         leaves = ((0, -0.54, 0.44), (-0.5, 0.2, 0.44), (0.5, 0.2, 0.44), (0, 0, 0.25))
         return [stem, *(_circle(*leaf) for leaf in leaves)]
-    heart = [_circle(-0.46, -0.42, 0.5), _circle(0.46, -0.42, 0.5), [(-0.86, -0.12), (0, -0.42), (0.86, -0.12), (0, 1)]]
+    heart = [
+        _circle(-0.46, -0.42, 0.5),
+        _circle(0.46, -0.42, 0.5),
+        [(-0.86, -0.12), (0, -0.42), (0.86, -0.12), (0, 1)],
+    ]
     if suit == HEARTS:
         return heart
     return [stem, *([(0.92 * x, -0.85 * y - 0.15) for x, y in shape] for shape in heart)]

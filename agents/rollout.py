@@ -9,7 +9,7 @@ from pyramid_env import GameBatch, Rules
 from pyramid_env.deals import as_deal_array
 from pyramid_env.engine.dealing import decks_of_deals
 
-from ..protocol import AnyAgent, Seat
+from .protocol import AnyAgent, Seat
 
 BATCH_SIZE = 4096
 

@@ -1,0 +1,121 @@
+"""Trials that time `step` alone. Random legal actions are recorded first, and then replayed."""
+
+import copy
+import importlib
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from pyramid_agents.heuristics import RandomAgent
+from pyramid_env.engine.step import Outcomes
+from pyramid_env.observation import new_block
+
+from .timing import Trial, seconds_of
+
+PYRAMID = "pyramid_env:PyramidSolitaire-v0"
+BATCH = 4096
+STEPS = 200
+SINGLE_STEPS = 20_000
+_WARM_UP = 150  # By then the games are at all stages, and no longer draw in unison.
+
+
+def pyramid_vector(batch: int = BATCH, steps: int = STEPS, **options: Any) -> Trial:
+    envs, agent = gym.make_vec(PYRAMID, batch, **options), RandomAgent()
+    observations, _ = envs.reset(seed=0)
+    for _ in range(_WARM_UP):
+        observations, *_ = envs.step(agent.act(observations))
+    start, actions = copy.deepcopy(envs), []
+    for _ in range(steps):
+        actions.append(agent.act(observations))
+        observations, *_ = envs.step(actions[-1])
+
+    def trial() -> float:
+        return _replay(copy.deepcopy(start), actions) / batch
+
+    return trial
+
+
+def filling_arrays(batch: int = BATCH) -> Trial:
+    """The limit: allocate a step's outputs, and write every byte of them."""
+
+    def fill() -> None:
+        for _ in range(STEPS):
+            outputs: list[Any] = [new_block(batch), *Outcomes.empty(batch)]
+            for array in outputs:
+                array.fill(1)
+
+    return lambda: seconds_of(fill) / STEPS / batch
+
+
+def cartpole() -> Trial:
+    return _two_action_trial(gym.make_vec("CartPole-v1", BATCH, "vector_entry_point"), STEPS)
+
+
+def envpool_blackjack() -> Trial:
+    envpool = importlib.import_module("envpool")
+    return _two_action_trial(
+        envpool.make_gymnasium("Blackjack-v1", num_envs=BATCH, num_threads=1), STEPS // 5
+    )
+
+
+def pgx_connect_four() -> Trial:
+    jax, pgx = importlib.import_module("jax"), importlib.import_module("pgx")
+    env, rng = pgx.make("connect_four"), np.random.default_rng(0)
+    restarting = importlib.import_module("pgx.experimental").auto_reset(env.step, env.init)
+    step, keys = jax.jit(jax.vmap(restarting)), jax.random.split(jax.random.key(0), BATCH)
+    start = state = jax.jit(jax.vmap(env.init))(keys)
+    actions = []
+    for _ in range(STEPS):
+        mask = np.asarray(state.legal_action_mask)
+        actions.append(jax.numpy.asarray((mask * (1 + rng.random(mask.shape))).argmax(axis=1)))
+        state = step(state, actions[-1], keys)
+
+    def replay() -> None:
+        state = start
+        for action in actions:
+            state = step(state, action, keys)
+        jax.block_until_ready(state)
+
+    return lambda: seconds_of(replay) / STEPS / BATCH
+
+
+def single(env_id: str) -> Trial:
+    """One environment from `gym.make` that gives its mask in `info`. Resets are timed too."""
+    env, rng = gym.make(env_id), np.random.default_rng(0)
+    _, info = env.reset(seed=0)
+    actions = []
+    for _ in range(SINGLE_STEPS):
+        actions.append(int(rng.choice(np.flatnonzero(info["action_mask"]))))
+        *_, terminated, truncated, info = env.step(actions[-1])
+        if terminated or truncated:
+            _, info = env.reset()
+
+    def replay() -> None:
+        env.reset(seed=0)
+        for action in actions:
+            _, _, terminated, truncated, _ = env.step(action)
+            if terminated or truncated:
+                env.reset()
+
+    return lambda: seconds_of(replay) / SINGLE_STEPS
+
+
+def taxi() -> Trial:
+    return single(max(env_id for env_id in gym.registry if env_id.startswith("Taxi-")))
+
+
+def _two_action_trial(envs: Any, steps: int) -> Trial:
+    actions = list(np.random.default_rng(0).integers(2, size=(steps, BATCH)))
+    envs.reset()
+    return lambda: _replay(envs, actions) / BATCH
+
+
+def _replay(envs: Any, actions: list[Any]) -> float:
+    def steps() -> None:
+        held = None  # As in a real loop, a step's outputs live until the next step has returned.
+        for action in actions:
+            held = envs.step(action)
+        del held
+
+    return seconds_of(steps) / len(actions)

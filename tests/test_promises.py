@@ -1,0 +1,155 @@
+"""What programs and stored files rely on. A failure here is a break: mend the code, not the data."""
+
+import hashlib
+import inspect
+import json
+import re
+import shutil
+
+import gymnasium as gym
+import pytest
+from helpers import DATA, plain
+
+import pyramid_agents
+import pyramid_env
+from pyramid_agents import load_agent, load_episode, load_result, play_episode, train
+from pyramid_agents.cli import COMMANDS
+from pyramid_agents.learning.checkpoints import load_checkpoint
+from pyramid_agents.learning.config import CONFIGS
+from pyramid_agents.learning.inference import infer
+from pyramid_env import ENV_IDS, Game, as_batch
+from pyramid_env.envs.options import Options
+
+STORED = DATA / "format-1"
+PINNED = json.loads((DATA / "pinned.json").read_text())
+
+
+def parameters_of(name, function):
+    """A line for each parameter, so that adding an optional one breaks no line."""
+    yield name
+    parameters = inspect.signature(function).parameters.values()
+    yield f"{name} needs {[p.name for p in parameters if p.default is p.empty and 'VAR' not in p.kind.name]}"
+    for index, parameter in enumerate(parameters):
+        place = (
+            index
+            if parameter.kind is parameter.POSITIONAL_OR_KEYWORD
+            else parameter.kind.name.lower()
+        )
+        default = "" if parameter.default is parameter.empty else f"={parameter.default!r}"
+        yield f"{name}({place}: {parameter.name}{default})"
+
+
+def python_interface():
+    public = {
+        f"{package.__name__}.{name}": getattr(package, name)
+        for package in (pyramid_env, pyramid_agents)
+        for name in package.__all__
+    }
+    for name, value in (public | {"environment": Options.__init__}).items():
+        yield name
+        if inspect.isfunction(value) or (
+            inspect.isclass(value)
+            and not issubclass(value, Exception)
+            and not getattr(value, "_is_protocol", False)
+        ):
+            yield from parameters_of(name, value)
+        for member, attribute in vars(value).items() if inspect.isclass(value) else ():
+            if not member.startswith("_"):
+                method = getattr(value, member)
+                yield from (
+                    parameters_of(f"{name}.{member}", method)
+                    if inspect.isroutine(method) and not hasattr(attribute, "attrname")
+                    else [f"{name}.{member}"]
+                )
+
+
+def flags(cli):
+    for command in [*COMMANDS, *(f"train --algo {algo}" for algo in CONFIGS)]:
+        for flag in re.findall(
+            r"^\W (--[a-z-]+)", cli(*command.split(), "--help")[1], re.MULTILINE
+        ):
+            yield f"pyramid {command} {flag}"
+
+
+def playthrough(preset, deal, actions):
+    env = gym.make(ENV_IDS[preset])
+    observation, _ = env.reset(options={"deal": deal})
+    steps = [plain(observation)]
+    for action in actions:
+        observation, reward, *flags, info = env.step(action)
+        steps.append(
+            [plain(observation), round(reward, 9), flags, info["is_success"], info["cards_cleared"]]
+        )
+    return hashlib.sha256(json.dumps(steps).encode()).hexdigest()
+
+
+def scores_along_a_game(algo):
+    """A stored network's outputs, summed for each position of a fixed game."""
+    agent, game, scores = load_agent(STORED / algo), Game(deal=0), []
+    for action in PINNED["playthroughs"]["standard"]["actions"]:
+        observations = as_batch(game.observe())
+        if algo == "value":
+            scores.append(float(agent.appraise(observations).log_odds.clip(-20, 20).sum()))
+        else:
+            scores.append(float(infer(agent.network, agent.network.encode(observations)).sum()))
+        game.play(action)
+    return scores
+
+
+def test_public_names_signatures_and_flags_remain(cli):
+    promised = set((DATA / "interface.txt").read_text().splitlines())
+    assert len(promised) > 300 and not promised - {*python_interface(), *flags(cli)}
+
+
+@pytest.mark.parametrize("deal", PINNED["decks"])
+def test_deal_numbers_keep_their_decks(deal):
+    dealt, typed = Game(deal=int(deal)), Game(deck=PINNED["decks"][deal])
+    for _ in range(24):
+        dealt.play(45)
+        typed.play(45)
+        assert dealt.view() == typed.view()
+
+
+def test_seeds_keep_their_deals():
+    env = gym.make("PyramidSolitaire-v0")
+    assert [env.reset(seed=1)[1]["deal"], env.reset()[1]["deal"]] == PINNED["deals_of_seed_1"]
+
+
+@pytest.mark.parametrize("preset", ENV_IDS)
+def test_playthroughs_stay_the_same(preset):
+    pinned = PINNED["playthroughs"][preset]
+    assert playthrough(preset, pinned["deal"], pinned["actions"]) == pinned["sha256"]
+
+
+@pytest.mark.parametrize("algo", CONFIGS)
+def test_stored_runs_compute_the_same_and_resume(algo, tmp_path):
+    assert scores_along_a_game(algo) == pytest.approx(PINNED["scores"][algo], abs=1e-4)
+    assert play_episode(load_agent(STORED / algo), deal=0).end().over
+    shutil.copytree(STORED / algo, tmp_path / "run")
+    train(out=tmp_path / "run", resume=True, steps=17_408)
+    progress = load_checkpoint(tmp_path / "run/latest.safetensors").progress
+    assert [point.steps for point in progress.validations] == [8192, 16_384, 17_408]
+
+
+def test_a_stored_result_opens_whole():
+    result, written = (
+        load_result(STORED / "result.json"),
+        json.loads((STORED / "result.json").read_text()),
+    )
+    assert (result.deals, result.seed, result.baseline, result.versions) == (
+        range(40),
+        1,
+        "greedy",
+        written["versions"],
+    )
+    for agent in written["agents"]:
+        score = result[agent["name"]]
+        assert (score.wins, list(score.ci95)) == (agent["wins"], pytest.approx(agent["ci95"]))
+    again = pyramid_agents.evaluate("greedy,random,oracle", deals=40, seed=1)
+    assert all((result.outcomes(name) == again.outcomes(name)).all() for name in result.scores)
+
+
+def test_a_stored_episode_replays():
+    episode = load_episode(STORED / "episode.json")
+    assert (episode.rules.name, episode.deal, episode.agent) == ("open-stock", 0, "greedy")
+    assert episode.end().won

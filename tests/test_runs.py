@@ -1,0 +1,191 @@
+import json
+import pickle
+import signal
+import subprocess
+import time
+
+import pytest
+import torch
+from helpers import PYRAMID, TINY
+from PIL import Image
+
+from pyramid_agents import StorageError, evaluate, load_agent, train
+from pyramid_agents.learning.checkpoints import load_checkpoint
+from pyramid_agents.learning.runs import Run
+
+TINY_FLAGS = [
+    text for name, value in TINY.items() for text in (f"--{name.replace('_', '-')}", str(value))
+]
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def latest(folder):
+    return load_checkpoint(folder / "latest.safetensors")
+
+
+@pytest.fixture
+def run(tmp_path):
+    return train("value", out=tmp_path / "run", **TINY)
+
+
+def test_a_run_folder_holds_its_config_weights_logs_and_curve(run):
+    described = json.loads((run / "config.json").read_text())
+    assert (described["format"], described["algo"], described["config"]["seed"]) == (1, "value", 0)
+    assert described["versions"]["torch"] == torch.__version__
+    validations = latest(run).progress.validations
+    assert [point.steps for point in validations] == [256, 512]
+    best = max(reversed(validations), key=lambda point: point.win_rate)
+    assert load_checkpoint(run / "best.safetensors").progress.steps == best.steps
+    assert evaluate({"run": run}, deals=20, split="validation")["run"].win_rate == best.win_rate
+    assert Image.open(run / "curve.png").format == "PNG"
+    assert b"validation/win_rate" in next((run / "tensorboard").iterdir()).read_bytes()
+
+
+def test_the_command_makes_a_new_folder_each_time_and_compares_with_greedy(cli, tmp_path):
+    for _ in range(2):
+        status, out, _ = cli("train", *TINY_FLAGS)
+        assert (
+            status == 0 and "greedy" in out and "ppo (this run)" in out and "(2147483668 to" in out
+        )
+    assert len(list((tmp_path / "runs").iterdir())) == 2
+
+
+@pytest.mark.parametrize("algo", ["ppo", "dqn", "value"])
+def test_resuming_goes_on_with_the_optimiser_and_the_schedule(algo, tmp_path):
+    options = (
+        TINY | {"steps": 2048, "checkpoint_seconds": 0} | ({"warm_up": 64} if algo == "dqn" else {})
+    )
+
+    def interrupt(progress):
+        if progress.steps >= 1536:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        train(algo, out=tmp_path, on_progress=interrupt, **options)
+    stopped, steps = latest(tmp_path), []
+    train(out=tmp_path, resume=True, on_progress=lambda progress: steps.append(progress.steps))
+    resumed = latest(tmp_path)
+    assert (stopped.progress.steps, steps[0] > 1536, steps[-1]) == (1536, True, 2048)
+    assert resumed.tensors["optimizer.0.step"] > stopped.tensors["optimizer.0.step"] > 0
+    assert [point.steps for point in resumed.progress.validations] == [1024, 2048]
+    updates = resumed.tensors["optimizer.0.step"] - stopped.tensors["optimizer.0.step"]
+    name = "network.encoder.summary.bias"
+    # Adam moves a weight by about the rate, which is down to a quarter by now.
+    assert (
+        resumed.tensors[name] - stopped.tensors[name]
+    ).abs().max() < 0.5 * updates * resumed.config.learning_rate
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+def test_a_stopped_run_plays_and_resumes(stop, tmp_path, cli):
+    command = [
+        *PYRAMID,
+        "train",
+        *TINY_FLAGS,
+        "--steps",
+        "100000000",
+        "--checkpoint-seconds",
+        "0",
+        "--out",
+        tmp_path / "run",
+    ]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            while (
+                not (tmp_path / "run/latest.safetensors").exists()
+                or not latest(tmp_path / "run").progress.steps
+            ):
+                assert process.poll() is None
+                time.sleep(0.05)
+            with pytest.raises(StorageError, match="another process"):
+                train(out=tmp_path / "run", resume=True)
+            process.send_signal(stop)
+            said = process.communicate(timeout=60)[1]
+        finally:
+            process.kill()
+    assert "Traceback" not in said and ("--resume" in said) == (stop == signal.SIGINT)
+    assert not evaluate([tmp_path / "run"], deals=5).errors
+    goal = latest(tmp_path / "run").progress.steps + 256
+    assert cli("train", "--resume", "--out", "run", "--steps", goal)[0] == 0
+    assert latest(tmp_path / "run").progress.steps == goal
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({}, "add --resume"),
+        ({"resume": True, "seed": 1}, "has seed 0"),
+        ({"resume": True, "algo": "ppo"}, "value run"),
+        ({"resume": True, "rules": "one-pass"}, "has rules"),
+        ({"resume": True, "steps": 0}, "steps"),
+    ],
+)
+def test_a_refused_run_leaves_the_folder_as_it_was(run, options, cause):
+    before = contents(run)
+    with pytest.raises(ValueError, match=cause):
+        train(out=run, **options)
+    assert contents(run) == before
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"algo": "sac"},
+        {"steps": 0},
+        {"learning_rate": float("nan")},
+        {"seed": -1},
+        {"width": 1.5},
+        {"rules": "easy"},
+        {"td_lambda": 0.5},
+        {"device": "abacus"},
+    ],
+)
+def test_bad_options_are_named_and_nothing_is_written(options, tmp_path):
+    with pytest.raises(ValueError, match=next(iter(options))):
+        train(out=tmp_path / "run", **options)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_folder_of_other_things_is_refused(tmp_path):
+    (tmp_path / "notes.txt").write_text("mine")
+    for resume, cause in ((False, "not empty"), (True, "not a run folder")):
+        with pytest.raises(StorageError, match=cause):
+            train(out=tmp_path, resume=resume)
+    assert contents(tmp_path) == {tmp_path / "notes.txt": b"mine"}
+
+
+def test_resuming_without_the_latest_weights_keeps_the_best(run):
+    Run(run).latest.unlink()
+    before = contents(run)
+    with pytest.raises(StorageError, match=r"latest\.safetensors is missing"):
+        train(out=run, resume=True)
+    assert contents(run) == before
+
+
+def test_loading_never_unpickles(run, monkeypatch):
+    load_agent(run)
+    for owner, name in (
+        (pickle, "load"),
+        (pickle, "loads"),
+        (pickle, "Unpickler"),
+        (torch, "load"),
+    ):
+        monkeypatch.setattr(owner, name, None)
+    assert load_agent(run).network.output.weight.shape == (1, TINY["width"])
+
+
+def test_weights_play_under_other_rules_with_a_warning(run):
+    with pytest.warns(UserWarning, match="trained under standard.*open-stock"):
+        assert not evaluate([run], "open-stock", 20).errors
+
+
+def test_a_built_in_name_comes_before_a_folder(run, monkeypatch):
+    monkeypatch.chdir(run.parent)
+    run.rename("greedy")
+    assert [type(load_agent(spec)).__name__ for spec in ("greedy", "./greedy")] == [
+        "GreedyAgent",
+        "ValueAgent",
+    ]
