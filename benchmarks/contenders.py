@@ -8,7 +8,7 @@ import gymnasium as gym
 import numpy as np
 
 from pyramid_agents.heuristics import RandomAgent
-from pyramid_env.engine.step import Outcomes
+from pyramid_env.engine.step import OUTCOME_DTYPES
 from pyramid_env.observation import new_block
 
 from .timing import Trial, seconds_of
@@ -41,7 +41,10 @@ def filling_arrays(batch: int = BATCH) -> Trial:
 
     def fill() -> None:
         for _ in range(STEPS):
-            outputs: list[Any] = [new_block(batch), *Outcomes.empty(batch)]
+            outputs: list[Any] = [
+                new_block(batch),
+                *(np.empty(batch, dtype) for dtype in OUTCOME_DTYPES),
+            ]
             for array in outputs:
                 array.fill(1)
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .actions import ACTIONS, DRAW
-from .engine.moves import forced_action, is_top_card_unseen, move_cards, update_playable
+from .engine.moves import forced_action, is_top_card_unseen, move_cards, update_piles
 from .engine.observe import observe_all
 from .engine.restore import restore
 from .engine.state import Records, copy_rows
@@ -71,7 +71,7 @@ def _play_blind(games: Records, actions: NDArray[np.int64], turns_card: NDArray[
         else:
             move_cards(game, action)
             turns_card[row] = game.open_stock and is_top_card_unseen(game)
-            update_playable(game)
+            update_piles(game)
 
 
 @kernel

@@ -94,15 +94,17 @@ class PPOConfig(ActionConfig):
 
     algo: ClassVar[str] = "ppo"
 
+    steps: Steps = 2_400_000
+    """The learner's own decisions, rounded up to a whole rollout."""
     batch_size: Annotated[int, Meta(ge=2, le=2**20)] = 512
     """Samples in each gradient step."""
     epochs: Size = 1
     """Passes over each rollout."""
-    gae_lambda: Share = 0.8
+    gae_lambda: Share = 0.6
     """The lambda of generalised advantage estimation."""
     clip_range: Weight = 0.2
     """How far one update may move an action's probability ratio from 1."""
-    entropy_weight: Weight = 0.01
+    entropy_weight: Weight = 0.03
     """The weight of the entropy bonus in the loss."""
     value_weight: Weight = 2.0
     """The weight of the critic's error in the loss."""
@@ -114,7 +116,7 @@ class DQNConfig(ActionConfig):
 
     algo: ClassVar[str] = "dqn"
 
-    steps: Steps = 2_000_000
+    steps: Steps = 1_500_000
     """The learner's own decisions, rounded up to a whole rollout."""
     learning_rate: Annotated[float, Meta(gt=0, le=1)] = 1.5e-3
     """Adam's first rate. It falls in a straight line to 0."""

@@ -7,7 +7,7 @@ from ..cards import ACE, NEW_DECK, NO_CARD, RANK_BITS, RANKS
 from ..deals import TYPED_DECK
 from ..jit import compiled, kernel
 from ..layout import DECK_SIZE, PYRAMID_SIZE, STOCK_SIZE
-from .moves import see_stock_top, update_lanes, update_playable
+from .moves import see_stock_top, update_lanes, update_piles
 from .shapes import FULL_SHAPE
 from .shuffle import shuffle
 from .state import NO_ACTION, Record, Records
@@ -47,7 +47,7 @@ def _start_deck(game: Record, deck: NDArray[np.int8]) -> None:
     game.last_cards[0] = game.last_cards[1] = NO_CARD
     see_stock_top(game)
     update_lanes(game)
-    update_playable(game)
+    update_piles(game)
 
 
 @kernel

@@ -1,16 +1,35 @@
 """The rules: which moves are legal, and what each one does."""
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ..actions import DRAW, FIRST_SLOT, KING_ACTION, SECOND_SLOT
+from ..actions import ACTION_OF_SLOTS, DRAW, FIRST_SLOT, KING_ACTION, SECOND_SLOT
 from ..cards import ACE, KING, NO_CARD, PAIR_TOTAL, RANK_BITS
 from ..jit import compiled
-from ..layout import LANES, SLOTS, STOCK_SIZE, STOCK_SLOT, WASTE_SLOT
+from ..layout import LANES, STOCK_SIZE, STOCK_SLOT, WASTE_SLOT
 from .shapes import EXPOSED, NO_POSITION, SHAPE_AFTER
 from .state import NO_ACTION, Record
-from .words import EACH_BYTE, equal_bytes, has_bit, load_word, lowest_bit, without_lowest_bit
+from .words import (
+    BYTE_BITS,
+    BYTES_OF_BITS,
+    EACH_BYTE,
+    WORD,
+    equal_bytes,
+    has_bit,
+    load_word,
+    lowest_bit,
+    store_word,
+    without_lowest_bit,
+)
 
 KING_ACTION_BITS = sum(1 << int(action) for action in KING_ACTION)
+_LANE_ACTION_BITS = sum(1 << action for action in range(DRAW) if SECOND_SLOT[action] < LANES)
+_LANE_BYTES = (1 << BYTE_BITS * LANES) - 1
+
+# _PAIR_ACTION_BITS[slot, bits]: the actions that pair a slot with each of those in `bits`.
+_PAIR_ACTION_BITS = (1 << ACTION_OF_SLOTS[:, :WORD]) @ BYTES_OF_BITS.view(np.int8).reshape(
+    -1, WORD
+).T
 
 # _PARTNER_WORD[rank] holds the rank's partner in every byte. An empty slot and a King also total
 # 13, so theirs hold a value that no slot does.
@@ -49,7 +68,7 @@ def play(game: Record, action: int) -> None:
     """Make a legal move."""
     move_cards(game, action)
     see_stock_top(game)
-    update_playable(game)
+    update_piles(game)
 
 
 @compiled
@@ -124,20 +143,35 @@ def see_stock_top(game: Record) -> None:
 
 @compiled
 def update_lanes(game: Record) -> None:
+    """Bring the lane slots, and the removals among them, up to date. `update_piles` must follow."""
+    ranks = removals = 0
     for lane in range(LANES):
         position = EXPOSED[game.shape_id, lane]
-        game.playable[lane] = (game.pyramid[position] & RANK_BITS) * (position != NO_POSITION)
+        rank = game.pyramid[position] & RANK_BITS if position != NO_POSITION else NO_CARD
+        removals |= _removals(lane, rank, ranks)
+        ranks |= rank << BYTE_BITS * lane
+    store_word(game.playable, 0, ranks)
+    game.legal = removals
 
 
 @compiled
-def update_playable(game: Record) -> None:
-    """Bring the two pile slots and the legal actions up to date."""
-    stock_is_playable = game.open_stock and game.stock_count > game.unseen_count
-    waste_top = game.waste[STOCK_SIZE - max(game.waste_count, 1)] & RANK_BITS
-    stock_top = game.stock[STOCK_SIZE - max(game.stock_count, 1)] & RANK_BITS
-    game.playable[WASTE_SLOT] = waste_top * (game.waste_count > 0)
-    game.playable[STOCK_SLOT] = stock_top * stock_is_playable
-    game.legal = 0 if is_won(game) else _removals(game) | _can_draw(game) << DRAW
+def update_piles(game: Record) -> None:
+    """Bring the two pile slots, and with them all legal actions, up to date."""
+    ranks = load_word(game.playable, 0) & _LANE_BYTES
+    waste_top = _top_rank(game.waste, game.waste_count)
+    legal = game.legal & _LANE_ACTION_BITS | _removals(WASTE_SLOT, waste_top, ranks)
+    ranks |= waste_top << BYTE_BITS * WASTE_SLOT
+    store_word(game.playable, 0, ranks)
+    if game.open_stock:
+        stock_top = NO_CARD if is_top_card_unseen(game) else _top_rank(game.stock, game.stock_count)
+        game.playable[STOCK_SLOT] = stock_top
+        legal |= _removals(STOCK_SLOT, stock_top, ranks)
+    game.legal = 0 if is_won(game) else legal | _can_draw(game) << DRAW
+
+
+@compiled
+def _top_rank(pile: NDArray[np.int8], count: int) -> int:
+    return int(pile[STOCK_SIZE - max(count, 1)] & (RANK_BITS if count else 0))
 
 
 @compiled
@@ -146,12 +180,7 @@ def _can_draw(game: Record) -> np.int64:
 
 
 @compiled
-def _removals(game: Record) -> int:
-    """One bit for each legal removal. A slot's actions are its King, then its later partners."""
-    slots_from_second = load_word(game.playable, 1)
-    removals = 0
-    for slot in range(SLOTS):
-        rank = game.playable[slot]
-        later_partners = equal_bytes(slots_from_second, _PARTNER_WORD[rank]) >> slot
-        removals |= (later_partners << 1 | (rank == KING)) << KING_ACTION[slot]
-    return removals
+def _removals(slot: int, rank: int, earlier_ranks: int) -> int:
+    """One bit for each action that removes a slot's card: alone, or with an earlier slot's."""
+    partners = equal_bytes(earlier_ranks, _PARTNER_WORD[rank])
+    return int(_PAIR_ACTION_BITS[slot, partners] | (rank == KING) << KING_ACTION[slot])

@@ -23,7 +23,7 @@ WASTE = FIELDS["waste"]
 WASTE_TOP = FIELDS["waste_top"]
 
 _WITHOUT_SUITS = RANK_BITS * EACH_BYTE
-_BYTE_BITS = 0xFF
+_ONE_BYTE = 0xFF
 
 # _TOP_RANKS[n] keeps the ranks of a pile's top n cards, and blanks all else.
 _TOP_RANKS = (np.tri(STOCK_SIZE + 1, STOCK_SIZE, -1, np.int8) * np.int8(RANK_BITS)).view(np.int64)
@@ -68,7 +68,7 @@ def _write(block: Block, field: Field, count: int, row: int, values: NDArray[np.
 def _write_bits(block: Block, offset: int, bits: int, length: int) -> None:
     for index in range((length + WORD - 1) // WORD):
         start = _word_start(index, length)
-        store_word(block, offset + start, BYTES_OF_BITS[(bits >> start) & _BYTE_BITS])
+        store_word(block, offset + start, BYTES_OF_BITS[(bits >> start) & _ONE_BYTE])
 
 
 @compiled

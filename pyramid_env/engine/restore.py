@@ -9,7 +9,7 @@ from ..jit import compiled, kernel
 from ..layout import DECK_SIZE, PYRAMID_SIZE, STOCK_SIZE
 from ..observation import Block, ObservationLike, pack, unpack
 from ..rules import Rules
-from .moves import is_top_card_unseen, update_lanes, update_playable
+from .moves import is_top_card_unseen, update_lanes, update_piles
 from .observe import (
     PYRAMID,
     REDEALS_LEFT,
@@ -87,7 +87,7 @@ def _restore_game(
     piles = game.stock_count + game.waste_count
     game.cleared = DECK_SIZE - left - piles if game.clear_all else PYRAMID_SIZE - left
     update_lanes(game)
-    update_playable(game)
+    update_piles(game)
     return _SOUND
 
 

@@ -18,6 +18,10 @@ WIN_REWARD = 1.0
 IGNORE, TERMINATE, RAISE = range(3)
 NO_ROW = -1
 
+# A CPU stalls on reading a word whose bytes it has only just written. So several games move
+# before the first is observed, and few enough that they stay in the nearest cache.
+_ROWS_AT_ONCE = 64
+
 SETTINGS = np.dtype(
     [
         ("card_reward", np.float64),
@@ -46,10 +50,8 @@ class Outcomes(NamedTuple):
     illegal_action: NDArray[np.bool_]
     deal: NDArray[np.int64]
 
-    @classmethod
-    def empty(cls, count: int) -> "Outcomes":
-        dtypes = (np.float64, np.bool_, np.bool_, np.bool_, np.int64, np.bool_, np.int64)
-        return cls._make([np.empty(count, dtype) for dtype in dtypes])
+
+OUTCOME_DTYPES = (np.float64, np.bool_, np.bool_, np.bool_, np.int64, np.bool_, np.int64)
 
 
 @compiled
@@ -134,21 +136,28 @@ def step_rows(
 ) -> None:
     """Step the games from `start` up to `stop`, and write those rows of the outputs."""
     settings = all_settings[0]
-    for row in range(start, stop):
-        game = games[row]
-        if settings.restart_finished and _is_finished(game, settings):
-            start_deal(game, _next_deal(game, settings, listed_deals), scratch_deck)
-            outcomes.illegal_action[row] = False
-            outcomes.reward[row] = 0.0
-        else:
-            outcomes.illegal_action[row] = _breaks_rules(game, actions[row])
-            outcomes.reward[row] = _advance(game, actions[row], settings)
-        outcomes.terminated[row] = is_over(game)
-        outcomes.truncated[row] = game.steps >= settings.max_steps
-        outcomes.is_success[row] = is_won(game)
-        outcomes.cards_cleared[row] = game.cleared
-        outcomes.deal[row] = game.deal
-        observe(game, block, len(games), row)
+    for first in range(start, stop, _ROWS_AT_ONCE):
+        rows = range(first, min(first + _ROWS_AT_ONCE, stop))
+        for row in rows:
+            game = games[row]
+            if settings.restart_finished and _is_finished(game, settings):
+                start_deal(game, _next_deal(game, settings, listed_deals), scratch_deck)
+                outcomes.illegal_action[row], outcomes.reward[row] = False, 0.0
+            else:
+                outcomes.illegal_action[row] = _breaks_rules(game, actions[row])
+                outcomes.reward[row] = _advance(game, actions[row], settings)
+        for row in rows:
+            _report(games[row], settings, outcomes, row)
+            observe(games[row], block, len(games), row)
+
+
+@compiled
+def _report(game: Record, settings: Record, outcomes: Outcomes, row: int) -> None:
+    outcomes.terminated[row] = is_over(game)
+    outcomes.truncated[row] = game.steps >= settings.max_steps
+    outcomes.is_success[row] = is_won(game)
+    outcomes.cards_cleared[row] = game.cleared
+    outcomes.deal[row] = game.deal
 
 
 @kernel

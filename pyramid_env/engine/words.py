@@ -13,6 +13,7 @@ from numba.extending import intrinsic
 from ..jit import compiled
 
 WORD = 8
+BYTE_BITS = 8
 EACH_BYTE = 0x0101010101010101
 
 # BYTES_OF_BITS[b] is the word whose byte i is bit i of b.

@@ -13,11 +13,12 @@ from ..actions import ACTIONS, as_actions
 from ..checks import check_flag, check_integer
 from ..engine.observe import observe_all, observe_rows
 from ..engine.state import copy_rows, new_games
-from ..engine.step import NO_ROW, Outcomes, first_refused_row, step_rows
+from ..engine.step import NO_ROW, OUTCOME_DTYPES, Outcomes, first_refused_row, step_rows
 from ..game import Game
-from ..observation import Block, Observation, new_block, select_rows, unpack
+from ..observation import Block, Observation, select_rows, unpack
 from ..registration import MAX_EPISODE_STEPS
 from .options import Options, check_reset_options, new_scratch_deck, seed_at_random
+from .outputs import OutputPool
 from .rendering import RENDER_FPS, RENDER_MODES, check_render_mode, render_view
 from .threads import run_over_rows
 
@@ -76,7 +77,7 @@ class PyramidVectorEnv(VectorEnv[Observation, Any, Any]):
 
         self._games = new_games(self.num_envs, self.rules)
         self._started = False
-        self._reused = None if self.copy else self._new_outputs()
+        self._outputs = OutputPool(self.num_envs, overwrite=not self.copy)
         seed_at_random(self._games)
 
     def reset(
@@ -92,7 +93,7 @@ class PyramidVectorEnv(VectorEnv[Observation, Any, Any]):
         super().reset(seed=None if seeds[0] is None else int(seeds[0]))
         self._started = True
         observations = unpack(observe_all(self._games), self._options.fields)
-        outcomes = Outcomes.empty(self.num_envs)
+        outcomes = Outcomes._make(np.zeros(self.num_envs, dtype) for dtype in OUTCOME_DTYPES)
         self._describe_new_games(outcomes, chosen)
         self._show_human()
         return observations, _info(observations, outcomes, chosen)
@@ -101,7 +102,7 @@ class PyramidVectorEnv(VectorEnv[Observation, Any, Any]):
         self, actions: ArrayLike
     ) -> tuple[Observation, NDArray[np.float64], NDArray[np.bool_], NDArray[np.bool_], Info]:
         checked = self._check_actions(actions)
-        block, outcomes = self._reused or self._new_outputs()
+        block, outcomes = self._outputs.take()
         games, settings, deals = self._games, self._options.settings, self._options.listed_deals
 
         def step_range(start: int, stop: int) -> None:
@@ -141,9 +142,6 @@ class PyramidVectorEnv(VectorEnv[Observation, Any, Any]):
     def _require_reset(self) -> None:
         if not self._started:
             raise gym.error.ResetNeeded("call reset() first, for every game")
-
-    def _new_outputs(self) -> tuple[Block, Outcomes]:
-        return new_block(self.num_envs), Outcomes.empty(self.num_envs)
 
     def _check_actions(self, actions: ArrayLike) -> NDArray[np.int64]:
         self._require_reset()
