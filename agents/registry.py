@@ -83,8 +83,9 @@ def _load_trained(path: Path, rules: Rules) -> Any:
     from .learning.runs import Run
 
     if path.is_dir():
-        Run(path).read_config()
-        path = Run(path).best
+        run = Run(path)
+        run.read_config()
+        path = run.best if run.best.exists() else run.latest
     return load_checkpoint(path).agent(rules)
 
 

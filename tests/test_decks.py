@@ -32,6 +32,7 @@ WITH_SUITS = {
     ),
     "json": json.dumps({"pyramid": CARDS[:28], "stock": CARDS[28:]}, indent=2),
     "python": f"deck = {CARDS}",
+    "colour codes": DRAWN.replace("Th", "\x1b[1;31mTh\x1b[0m"),
     "one a line": "\r".join(CARDS),
     "numbered lines": "\n".join(f"{number}. {card}" for number, card in enumerate(CARDS, 1)),
     "row labels": "\n".join(f"Row {n}: {row}" for n, row in enumerate(ROWS, 1))

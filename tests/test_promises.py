@@ -36,7 +36,7 @@ def parameters_of(name, function):
             else parameter.kind.name.lower()
         )
         default = "" if parameter.default is parameter.empty else f"={parameter.default!r}"
-        yield f"{name}({place}: {parameter.name}{default})"
+        yield re.sub(r" at 0x\w+", "", f"{name}({place}: {parameter.name}{default})")
 
 
 def python_interface():

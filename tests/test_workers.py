@@ -1,3 +1,4 @@
+import json
 import os
 import signal
 import subprocess
@@ -115,3 +116,13 @@ def is_alive(process):
         return process.status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return False
+
+
+def test_what_an_agent_prints_on_a_worker_stays_out_of_the_result(tmp_path):
+    noisy = AGENT.replace("import my_helper", "").replace(
+        "my_helper.first_legal(observations)", "print('x') or observations['action_mask'].argmax(1)"
+    )
+    (tmp_path / "noisy.py").write_text(noisy)
+    arguments = ["--agents", "noisy.py:Mine", "--deals", "5", "--jobs", "2", "--json", "-"]
+    done = subprocess.run([*PYRAMID, "evaluate", *arguments], cwd=tmp_path, capture_output=True)
+    assert json.loads(done.stdout)["deals"] == 5 and b"x\n" in done.stderr

@@ -79,7 +79,9 @@ def main(arguments: list[str]) -> int:
         show(terminal_table(result))
     _write_outputs(result, args)
     tell = report if quiet else lambda line: print(printable(line))
-    for line in (*_differences(result, args.differ), *_mistakes(result, args.mistakes)):
+    with contextlib.redirect_stdout(sys.stderr):
+        mistakes = _mistakes(result, args.mistakes)
+    for line in (*_differences(result, args.differ), *mistakes):
         tell(line)
     if args.agents is None and not args.load:
         report("For the slower planner too: --agents greedy,value,planner,oracle --jobs -1")

@@ -15,7 +15,7 @@ from pyramid_env.deals import LAST_DEAL
 from ..storage import PathLike, StorageError, from_json, read_limited, to_json, write_atomically
 from .results import ORACLE, UNKNOWN, Entry, Result
 
-MOST_DEALS = 10**9
+MOST_DEALS = 10**8
 _KIND = "result"
 _MOST_BYTES = 2**31
 

@@ -1,6 +1,8 @@
 """Playing several agents on the same deals, in batches, on any workers."""
 
+import contextlib
 import pickle
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -54,7 +56,7 @@ def run_tournament(
                     break
                 yield index, agent, rules, part, seed
 
-    with workers.map(_play_batch, tasks()) as played:
+    with workers.map(_play_batch if workers.is_local else _play_pickled_batch, tasks()) as played:
         for index, part, outcome in played:
             if isinstance(outcome, str):
                 errors.setdefault(index, outcome)
@@ -74,13 +76,21 @@ def run_tournament(
 def _play_batch(
     index: int, agent: Any, rules: Rules, deals: range, seed: int
 ) -> tuple[int, range, NDArray[np.int8] | str]:
-    try:
-        agent = pickle.loads(agent) if isinstance(agent, bytes) else agent
-    except Exception as error:
-        return index, deals, f"a worker cannot load it: {type(error).__name__}: {error}"
     if isinstance(agent, Oracle):
         return index, deals, GameBatch(rules, deals).verdicts(agent.max_nodes)
     try:
         return index, deals, play_deals(agent, rules, deals, seed)
     except AgentError as error:
         return index, deals, str(error)
+
+
+def _play_pickled_batch(
+    index: int, pickled: bytes, rules: Rules, deals: range, seed: int
+) -> tuple[int, range, NDArray[np.int8] | str]:
+    # A worker may share its standard output with a parent that is writing a result there.
+    with contextlib.redirect_stdout(sys.stderr):
+        try:
+            agent = pickle.loads(pickled)
+        except Exception as error:
+            return index, deals, f"a worker cannot load it: {type(error).__name__}: {error}"
+        return _play_batch(index, agent, rules, deals, seed)

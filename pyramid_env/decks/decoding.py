@@ -1,6 +1,7 @@
 """From the bytes of a deck file to plain text."""
 
 import codecs
+import re
 import unicodedata
 
 from ..cards import RANK_LETTERS
@@ -25,6 +26,7 @@ _DOCUMENTS = {
     b"\xff\xd8\xff": "a picture",
 }
 _INVISIBLE = "\ufeff\ufe0e\ufe0f\u200b\u200c\u200d\u200e\u200f\u2060\xad\x1a"
+_COLOUR_CODE = re.compile(r"\x1b\[[0-9;]{0,40}m")
 _FIRST_CARD_GLYPH = 0x1F0A1
 _GLYPH_RANKS = RANK_LETTERS.replace("J", "J-")  # Unicode has a Knight after the Jack.
 _PLAIN = str.maketrans(
@@ -45,7 +47,7 @@ def plain_text(source: str | bytes) -> str:
     text = source if isinstance(source, str) else _decode(source)
     if "\0" in text:
         raise DeckError("this is not text; save the cards as plain text or CSV")
-    return unicodedata.normalize("NFKC", text).translate(_PLAIN)
+    return unicodedata.normalize("NFKC", _COLOUR_CODE.sub("", text)).translate(_PLAIN)
 
 
 def _decode(data: bytes) -> str:
