@@ -10,7 +10,7 @@ from pyramid_env.checks import check_integer
 from pyramid_env.rules import as_rules
 
 from . import pretrained
-from .evaluation.result_file import MOST_DEALS
+from .evaluation.result_file import MOST_OUTCOMES
 from .evaluation.results import ORACLE, Entry, Result
 from .evaluation.tournament import OnProgress, Oracle, Player, run_tournament
 from .parallel import Workers
@@ -58,7 +58,6 @@ def evaluate(
         on_progress: Called with the agent that is playing, the games so far, and the total.
     """
     rules, numbers, workers = as_rules(rules), split_deals(split, deals), Workers(jobs, scheduler)
-    check_integer("the number of deals", len(numbers), 1, MOST_DEALS)
     seed = check_integer("seed", seed, 0, 2**63 - 1)
     if max_nodes is not None:
         max_nodes = check_integer("max_nodes", max_nodes, 0, 2**63 - 1)
@@ -68,6 +67,7 @@ def evaluate(
 
     wanted = list(_entries(default_agents(rules) if agents is None else agents))
     baseline = _settle_baseline(wanted, baseline)
+    check_integer("deals times agents", len(numbers) * len(wanted), 1, MOST_OUTCOMES)
     players = [
         Player(entry, Oracle(max_nodes) if entry.is_oracle else _build(entry, source, rules, seed))
         for entry, source in wanted
@@ -124,7 +124,7 @@ def _is_pattern(spec: str) -> bool:
 
 def _group(name: str, pattern: str) -> Iterator[tuple[Entry, str]]:
     prefix = next((kind for kind in ("sb3:", "sb3+skip:") if pattern.startswith(kind)), "")
-    paths = sorted(glob.glob(pattern.removeprefix(prefix)))  # noqa: PTH207 - It may be absolute.
+    paths = sorted(glob.glob(str(Path(pattern.removeprefix(prefix)).expanduser())))  # noqa: PTH207 - It may be absolute.
     if not paths:
         raise ValueError(f"nothing matches {pattern}")
     for path in paths:

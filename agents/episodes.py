@@ -14,6 +14,7 @@ from pyramid_env.engine.dealing import decks_of_deals
 from .protocol import AnyAgent, Seat
 from .rollout import AgentError
 from .storage import PathLike, from_json, read_limited, to_json, write_atomically
+from .text import printable
 
 _KIND = "episode"
 _MOST_BYTES = 2**20
@@ -33,7 +34,17 @@ class Episode:
     def __post_init__(self) -> None:
         if (self.deal is None) == (self.deck is None):
             raise ValueError("an episode has a deal or a deck, and not both")
-        self.end()
+        # Whatever was given, keep the plain values that the file will hold.
+        game = self.end()
+        plain = {
+            "rules": game.rules,
+            "actions": tuple(map(int, self.actions)),
+            "deal": None if self.deal is None else game.deal,
+            "deck": None if self.deck is None else str(as_deck(self.deck)),
+            "agent": printable(str(self.agent)),
+        }
+        for name, value in plain.items():
+            object.__setattr__(self, name, value)
 
     def start(self) -> Game:
         return Game(self.rules, self.deal, self.deck)

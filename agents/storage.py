@@ -25,8 +25,8 @@ class StorageError(ValueError):
 def write_atomically(path: PathLike, content: bytes | str | Iterable[str]) -> None:
     pieces = [content] if isinstance(content, bytes | str) else content
     data = (piece if isinstance(piece, bytes) else piece.encode() for piece in pieces)
-    if Path(path).exists() and not Path(path).is_file():
-        with Path(path).open("wb") as stream:  # A pipe or device must never be replaced.
+    if _is_stream(path):
+        with Path(path).open("ab") as stream:
             stream.writelines(data)
         return
     target = Path(path).resolve()
@@ -45,11 +45,17 @@ def write_atomically(path: PathLike, content: bytes | str | Iterable[str]) -> No
             draft.unlink()
 
 
+def _is_stream(path: PathLike) -> bool:
+    """A pipe, a device or a name for an open descriptor, which must never be replaced."""
+    descriptor = str(Path(path).absolute()).startswith(("/dev/std", "/dev/fd/", "/proc/"))
+    return descriptor or (Path(path).exists() and not Path(path).is_file())
+
+
 def check_writable(path: PathLike) -> None:
     """Fail before a long job if its output could not be written after it."""
     if Path(path).is_dir():
         raise StorageError(f"cannot write {path}: it is a folder")
-    if Path(path).exists() and not Path(path).is_file():
+    if _is_stream(path):
         return
     folder = next(parent for parent in Path(path).resolve().parents if parent.exists())
     if not folder.is_dir() or not os.access(folder, os.W_OK):

@@ -1,5 +1,6 @@
 """Loading a user's own agent, in such a way that workers need none of the user's files."""
 
+import contextlib
 import hashlib
 import importlib
 import importlib.util
@@ -18,23 +19,49 @@ _OUR_PACKAGES = ("pyramid_env", "pyramid_agents", "__main__")
 _INSTALLED = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
 
 
+class _UsersFolder:
+    """The one folder that users' code imports from. Two agents may each have a `helper.py`."""
+
+    def __init__(self) -> None:
+        self._folder: Path | None = None
+        self._modules_before: set[str] = set()
+
+    def switch_to(self, folder: Path) -> None:
+        if folder == self._folder and str(folder) in sys.path:
+            return
+        self._leave()
+        if str(folder) not in sys.path:
+            sys.path.append(str(folder))
+            self._folder, self._modules_before = folder, set(sys.modules)
+
+    def _leave(self) -> None:
+        if self._folder is None:
+            return
+        for name in sys.modules.keys() - self._modules_before:
+            module: Any = sys.modules[name]
+            if _is_users(name, module) and Path(module.__file__).is_relative_to(self._folder):
+                del sys.modules[name]  # Agents that use it keep their own references.
+        with contextlib.suppress(ValueError):
+            sys.path.remove(str(self._folder))
+        self._folder = None
+
+
+_USERS_FOLDER = _UsersFolder()
+
+
 def build_user_agent(source: str, name: str, rules: Rules) -> Any:
     """Call `name` from a `.py` file or a module with the rules."""
-    is_file = source.endswith(".py")
-    if is_file and not Path(source).is_file():
+    path = Path(source).expanduser() if source.endswith(".py") else None
+    if path and not path.is_file():
         raise ValueError(f"there is no file {source}")
     # As when Python runs it, a file imports from its own folder and a module from the current one.
-    folder = str(Path(source).resolve().parent if is_file else Path.cwd())
-    if folder not in sys.path:
-        sys.path.append(folder)
+    _USERS_FOLDER.switch_to(path.resolve().parent if path else Path.cwd())
     try:
-        module = _run_file(Path(source)) if is_file else importlib.import_module(source)
-        agent = getattr(module, name)(rules)
+        module = _run_file(path) if path else importlib.import_module(source)
+        return getattr(module, name)(rules)
     except (Exception, SystemExit) as error:
-        raise ValueError(
-            f"{source}:{name} did not load: {type(error).__name__}: {error}"
-        ) from error
-    return agent
+        cause = f"{type(error).__name__}: {error}"
+        raise ValueError(f"{source}:{name} did not load: {cause}") from error
 
 
 def pickle_with_code(agent: Any) -> bytes:

@@ -13,6 +13,7 @@ LANES = ROWS
 PYRAMID_SIZE = 28
 STOCK_SIZE = 24
 DECK_SIZE = PYRAMID_SIZE + STOCK_SIZE
+PYRAMID_CARDS = (1 << PYRAMID_SIZE) - 1  # One bit for each position.
 
 # A slot names a playable card: the exposed card of a lane, or one of these two.
 WASTE_SLOT = 7

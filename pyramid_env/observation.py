@@ -74,6 +74,8 @@ def pack(observations: ObservationLike) -> Block:
         if count and not 0 <= values.min() <= values.max() <= highest:
             raise ValueError(f"the values of {key!r} must lie from 0 to {highest}")
         packed[:] = values
+        if values.dtype.kind == "f" and (packed != values).any():
+            raise ValueError(f"the values of {key!r} must be whole numbers")
     return block
 
 

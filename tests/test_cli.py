@@ -26,6 +26,10 @@ from pyramid_env import Game, solve
         ("evaluate --deals 5:3", "empty"),
         ("evaluate --deals many", "--deals takes"),
         ("evaluate --deals 2147483640:2147483650", "leaves the test split"),
+        ("evaluate --deals 3,7", "--deals takes"),
+        ("evaluate --json a --csv ./a", "two outputs"),
+        ("evaluate --load a --rules one-pass", "takes no --rules"),
+        ("train --envs 3 --rollout-steps 3 --batch-size 4", "last batch of one"),
         ("evaluate --jobs 0", "jobs"),
         ("evaluate --json .", "is a folder"),
         ("evaluate --json - --csv -", "two outputs"),
@@ -190,3 +194,19 @@ def test_an_ascii_terminal_gets_letters():
         env=os.environ | {"PYTHONIOENCODING": "ascii"},
     )
     assert done.returncode == 0 and b"[5h]" in done.stdout and b"\\" not in done.stdout
+
+
+@pytest.mark.parametrize("answer", ["1 / 0", "[44]"])
+def test_a_failing_adviser_does_not_end_the_game(cli, tmp_path, answer):
+    code = f"class Bad:\n def __init__(self, rules): pass\n def act(self, seen): return {answer}"
+    (tmp_path / "bad.py").write_text(code)
+    status, out, _ = cli("play", "--deal", 0, "--adviser", "bad.py:Bad", stdin="h\nk\n")
+    assert status == 0 and "the adviser failed" in out and "Last: remove K" in out
+
+
+def test_a_name_for_standard_output_is_added_to_and_never_replaced(tmp_path):
+    (tmp_path / "log").write_text("earlier\n")
+    with (tmp_path / "log").open("a") as log:
+        subprocess.run([*PYRAMID, "solve", "--json", "/dev/stdout"], stdout=log, check=True)
+    text = (tmp_path / "log").read_text()
+    assert text.startswith("earlier") and '"results"' in text

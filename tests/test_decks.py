@@ -33,6 +33,8 @@ WITH_SUITS = {
     "json": json.dumps({"pyramid": CARDS[:28], "stock": CARDS[28:]}, indent=2),
     "python": f"deck = {CARDS}",
     "colour codes": DRAWN.replace("Th", "\x1b[1;31mTh\x1b[0m"),
+    "hash number": f"#1 {DEAL_0}",
+    "heading with a date": f"Deck 1 - 12/25\n{DRAWN}",
     "one a line": "\r".join(CARDS),
     "numbered lines": "\n".join(f"{number}. {card}" for number, card in enumerate(CARDS, 1)),
     "row labels": "\n".join(f"Row {n}: {row}" for n, row in enumerate(ROWS, 1))
@@ -56,6 +58,7 @@ WITHOUT_SUITS = {
     "decimals": NUMBERS.replace(" ", ".0\t") + ".0",
     "letters": " ".join(card[0].lower() for card in CARDS),
     "letters run together": "".join(card[0] for card in CARDS).replace("T", "10"),
+    "words before a label": f"Pyramid: {NUMBERS}".replace(" 8 12 10 ", " eight queen Stock: ten "),
     "titled": f"Deal 3\n{NUMBERS}",
 }
 
@@ -92,6 +95,8 @@ def test_forms_without_suits_get_none_invented(form):
         (f"Stock\n{STOCK}\nPyramid\n{' '.join(ROWS)}", "the stock must follow"),
         ("\n".join([STOCK, *ROWS]), "line 2: the pyramid must come before"),
         ("\n".join([*ROWS[::-1], STOCK]), "must start at its apex"),
+        (f"{DEAL_0}\n{NUMBERS.replace(' ', ' Kreuz ')} Pik", "line 2: 'Kreuz' is not a card"),
+        ("K\n" * 1_000_001, "limit of 1,000,000 lines"),
         ("", "no cards"),
         ("decks/today.txt", "no cards"),
         (b"PK\x03\x04", "plain text or CSV"),
@@ -153,3 +158,11 @@ def test_noise_is_refused(noise):
 def test_long_repetitive_lines_end_in_an_error(unit):
     with pytest.raises(DeckError):
         read_decks(unit * 50_000)
+
+
+@pytest.mark.parametrize("first", [0, 1])
+def test_a_spreadsheet_may_number_any_count_of_decks(first):
+    rows = [f"{first + deal},{','.join(deck_of(deal))}" for deal in range(120)]
+    assert [str(deck).split() for deck in read_decks("\n".join(rows))] == [
+        *map(deck_of, range(120))
+    ]

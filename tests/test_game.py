@@ -178,3 +178,9 @@ def test_split_deals():
     for offsets in (0, range(3, 3), range(-1, 2), range(2**31 + 1), range(0, 4, 2)):
         with pytest.raises(ValueError, match="deals"):
             pe.split_deals("test", offsets)
+
+
+def test_a_mask_that_is_only_nearly_zero_is_refused():
+    batch = as_batch(Game(deal=0).observe())
+    with pytest.raises(ValueError, match="whole numbers"):
+        afterstates(batch | {"action_mask": batch["action_mask"].clip(1e-6)}, "standard")

@@ -8,8 +8,8 @@ from helpers import ROOT, run_python
 
 # Each entry may import only those before it.
 LAYERS = {
-    "pyramid_env": "checks lazy layout cards rules actions deals observation decks registration "
-    "jit engine lookahead view typed_moves game solver batch render envs",
+    "pyramid_env": "checks lazy verdicts layout cards rules actions deals observation decks "
+    "registration jit engine lookahead view typed_moves game solver batch render envs",
     "agents": "text storage protocol user_code parallel heuristics rollout episodes evaluation "
     "learning planner sb3_agent pretrained registry solving api cli",
 }

@@ -1,4 +1,4 @@
-"""What programs and stored files rely on. A failure here is a break: mend the code, not the data."""
+"""What programs and stored files rely on. If one of these fails, mend the code, not the data."""
 
 import hashlib
 import inspect
@@ -28,7 +28,8 @@ def parameters_of(name, function):
     """A line for each parameter, so that adding an optional one breaks no line."""
     yield name
     parameters = inspect.signature(function).parameters.values()
-    yield f"{name} needs {[p.name for p in parameters if p.default is p.empty and 'VAR' not in p.kind.name]}"
+    needed = [p.name for p in parameters if p.default is p.empty and "VAR" not in p.kind.name]
+    yield f"{name} needs {needed}"
     for index, parameter in enumerate(parameters):
         place = (
             index

@@ -189,3 +189,9 @@ def test_a_built_in_name_comes_before_a_folder(run, monkeypatch):
         "GreedyAgent",
         "ValueAgent",
     ]
+
+
+def test_settings_that_cannot_start_do_not_claim_the_folder(tmp_path):
+    with pytest.raises(ValueError, match="raise screened_deals"):
+        train("value", out=tmp_path, rules="one-pass", screened_deals=1, **TINY)
+    assert latest(train("value", out=tmp_path, **TINY)).progress.steps == 512

@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 
+import numpy as np
 import pytest
 import safetensors.torch
 from helpers import DATA, mixed_observations
@@ -12,6 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pyramid_agents import (
+    Episode,
     StorageError,
     load_agent,
     load_episode,
@@ -146,3 +148,9 @@ def test_a_read_only_folder_is_refused_before_the_work(cli, monkeypatch):
     monkeypatch.setattr(os, "access", lambda *_: False)  # Permission bits do not bind root.
     status, out, err = cli("solve", "--json", "out/s.json")
     assert (status, out) == (2, "") and "not a writable folder" in err
+
+
+def test_an_episode_made_by_hand_opens_as_it_was_saved(tmp_path):
+    episode = Episode("standard", np.array([45, 9]), deal=np.int64(0))
+    episode.save(tmp_path / "e.json")
+    assert load_episode(tmp_path / "e.json") == episode

@@ -20,6 +20,7 @@ Preset = Literal["standard", "one-pass", "open-stock", "clear-all"]
 Split = Literal["test", "validation", "train"]
 
 DEFAULT_ADVISER = "planner"
+_THOUSANDS = re.compile(r"(?<=\d)[,_](?=\d{3}(?!\d))")
 _DEALS = re.compile(r"(?:(\d{1,19}):)?(\d{1,19})")
 
 
@@ -39,7 +40,7 @@ def parse(schema: type[Arguments], command: str, arguments: list[str], **options
 
 def parse_deals(text: str) -> range:
     """`N` is offsets 0 to N-1, and `A:B` is offsets A to B-1."""
-    match = _DEALS.fullmatch(re.sub("[,_]", "", text))
+    match = _DEALS.fullmatch(_THOUSANDS.sub("", text))
     if not match:
         raise ValueError(f"--deals takes a count N or a range A:B, not {text!r}")
     return range(int(match[1] or 0), int(match[2]))

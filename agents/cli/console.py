@@ -4,6 +4,7 @@ import contextlib
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 from typing import Any
 
 from ..text import printable
@@ -45,8 +46,9 @@ def check_outputs(*paths: str | None) -> bool:
     from ..storage import check_writable
 
     given = [path for path in paths if path is not None]
-    for path in given:
-        if given.count(path) > 1:
+    targets = [Path(path).resolve() for path in given]
+    for path, target in zip(given, targets, strict=True):
+        if targets.count(target) > 1:
             raise ValueError(f"two outputs would go to {path}")
         if path != STANDARD_STREAM:
             check_writable(path)

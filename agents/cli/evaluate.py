@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from ..evaluation.results import Result
 
 _MOST_DEALS_LISTED = 200
+_ONLY_FOR_PLAYING = ("agents", "rules", "deals", "split", "seed", "max_nodes", "mistakes")
 
 
 @dataclass(frozen=True)
@@ -67,10 +68,9 @@ def main(arguments: list[str]) -> int:
         raise ValueError(f"--mistakes must be 0 or more, not {args.mistakes}")
     if args.differ is not None and args.differ.count(",") != 1:
         raise ValueError(f"--differ takes two names joined by a comma, not {args.differ!r}")
-    if args.load and args.agents:
-        raise ValueError("give --agents or --load, not both")
-    if args.load and args.mistakes:
-        raise ValueError("--mistakes replays the agents, so give --agents and not --load")
+    for name in _ONLY_FOR_PLAYING if args.load else ():
+        if getattr(args, name) != getattr(Arguments, name):
+            raise ValueError(f"--load plays nothing, so it takes no --{name.replace('_', '-')}")
 
     from ..evaluation.tables import terminal_table
 

@@ -8,6 +8,7 @@ from datetime import date
 import numpy as np
 
 from pyramid_env import DRAW, Game, action_from_text, as_batch
+from pyramid_env.actions import as_actions
 from pyramid_env.deals import TYPED_DECK
 from pyramid_env.layout import DECK_SIZE
 
@@ -86,6 +87,10 @@ class Table:
             raise ValueError("the game is over")
         if self._adviser is None:
             self._adviser = load_agent(DEFAULT_ADVISER, self.game.rules)
-        seat = Seat(self._adviser, np.zeros((1, DECK_SIZE), np.int8), seed=0)
-        action = int(seat.act(as_batch(self.game.observe()))[0])
+        try:
+            seat = Seat(self._adviser, np.zeros((1, DECK_SIZE), np.int8), seed=0)
+            action = int(as_actions(seat.act(as_batch(self.game.observe())), 1)[0])
+            self.game.copy().play(action)
+        except Exception as error:
+            raise ValueError(f"the adviser failed: {type(error).__name__}: {error}") from error
         return f"Hint: {self.game.view().describe(action, fitting_style().name)}."

@@ -44,7 +44,7 @@ def main(arguments: list[str]) -> int:
     try:
         with progress() as show_progress:
             folder = train(
-                config.algo,
+                args.algo,
                 out=args.out,
                 resume=args.resume,
                 on_start=started.append,
@@ -73,10 +73,6 @@ def _parse(arguments: list[str]) -> tuple[Arguments, Config]:
     args, _ = parse(Arguments, "train", arguments, return_unknown_args=True, add_help=False)
     if args.resume and args.out:
         defaults = Run(args.out).read_config()
-        if args.algo not in (None, defaults.algo):
-            raise ValueError(
-                f"{args.out} is a {defaults.algo} run, and cannot resume as {args.algo}"
-            )
     else:
         defaults = CONFIGS[args.algo or DEFAULT_ALGO]()
     both: Any = make_dataclass("Both", [("run", Arguments), (defaults.algo, type(defaults))])

@@ -7,11 +7,10 @@ from typing import TYPE_CHECKING
 
 from pyramid_env import Rules
 
-from ..storage import check_writable
 from ..text import printable
 from . import AGENT_FAILED
 from .arguments import Preset, one_deck, parse, random_deal
-from .console import report
+from .console import check_outputs, report
 
 if TYPE_CHECKING:
     from ..episodes import Episode
@@ -51,8 +50,8 @@ def main(arguments: list[str]) -> int:
     args: Arguments = parse(Arguments, "watch", arguments)
     if not (args.speed == 0 or args.speed >= _SLOWEST):
         raise ValueError(f"--speed must be 0, or at least one move a minute, not {args.speed}")
-    for path in filter(None, (args.save, args.gif)):
-        check_writable(path)
+    if check_outputs(*(str(path) for path in (args.save, args.gif) if path)):
+        raise ValueError("--save and --gif write to files, not to standard output")
 
     from ..rollout import AgentError
 

@@ -11,11 +11,12 @@ from numpy.typing import NDArray
 
 from pyramid_env import Rules
 from pyramid_env.deals import LAST_DEAL
+from pyramid_env.verdicts import UNKNOWN
 
 from ..storage import PathLike, StorageError, from_json, read_limited, to_json, write_atomically
-from .results import ORACLE, UNKNOWN, Entry, Result
+from .results import ORACLE, Entry, Result
 
-MOST_DEALS = 10**8
+MOST_OUTCOMES = 5 * 10**8  # Deals times agents, at a byte each.
 _KIND = "result"
 _MOST_BYTES = 2**31
 
@@ -33,7 +34,7 @@ class _StoredEntry:
 class _StoredResult:
     rules: Rules
     first_deal: Annotated[int, Meta(ge=0)]
-    deals: Annotated[int, Meta(ge=1, le=MOST_DEALS)]
+    deals: Annotated[int, Meta(ge=1)]
     seed: Annotated[int, Meta(ge=0)]
     baseline: str | None
     max_nodes: int | None
@@ -73,6 +74,8 @@ def load_result(path: PathLike) -> Result:
     try:
         if not names or len(set(names)) < len(names) or stored.baseline not in (None, *names):
             raise ValueError("its agents need distinct names, with the baseline among them")
+        if stored.deals * len(names) > MOST_OUTCOMES:
+            raise ValueError(f"it claims more than {MOST_OUTCOMES:,} games")
         if stored.first_deal + stored.deals - 1 > LAST_DEAL:
             raise ValueError("its deal numbers are too large")
         entries = [

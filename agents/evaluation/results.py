@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 
 from pyramid_env import Rules
 from pyramid_env.checks import check_choice
+from pyramid_env.verdicts import UNKNOWN, WINNABLE
 
 from . import statistics
 from .statistics import Interval
 
 ORACLE = "oracle"
-UNWINNABLE, WINNABLE, UNKNOWN = range(3)
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,12 +11,13 @@ from rich.console import Group
 from rich.table import Table
 from rich.text import Text
 
+from pyramid_env.verdicts import STATUSES
+
 from ..rollout import batches
 from ..text import printable
 from .results import GroupScore, Result, Score
 from .statistics import Interval
 
-_VERDICT_WORDS = ("unwinnable", "winnable", "unknown")
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _MARKDOWN_SIGNS = re.compile(r"([\\`*_{}\[\]<>|~&!#$:@])")
 _SMALLEST_P = 1e-9
@@ -62,7 +63,7 @@ def per_deal_csv(result: Result) -> Iterator[str]:
         values: list[Any] = [result.deals[rows]]
         for is_oracle, won, outcomes in columns:
             if is_oracle:
-                values.append([_VERDICT_WORDS[verdict] for verdict in outcomes[rows].tolist()])
+                values.append([STATUSES[verdict] for verdict in outcomes[rows].tolist()])
             else:
                 values += [won[rows].astype(int).tolist(), outcomes[rows].tolist()]
         yield _csv_text(zip(*values, strict=True), csv.QUOTE_MINIMAL)

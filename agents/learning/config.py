@@ -109,6 +109,10 @@ class PPOConfig(ActionConfig):
     value_weight: Weight = 2.0
     """The weight of the critic's error in the loss."""
 
+    def __post_init__(self) -> None:
+        if self.envs * self.rollout_steps % self.batch_size == 1:
+            raise ValueError("batch_size leaves a last batch of one, which PPO cannot normalise")
+
 
 @dataclass(frozen=True, kw_only=True)
 class DQNConfig(ActionConfig):

@@ -18,6 +18,7 @@ from pyramid_env.layout import (
     BLOCKS,
     DECK_SIZE,
     LANE_OF,
+    PYRAMID_CARDS,
     PYRAMID_SIZE,
     SLOTS,
     STOCK_SIZE,
@@ -25,13 +26,13 @@ from pyramid_env.layout import (
     WASTE_SLOT,
 )
 from pyramid_env.observation import ObservationLike
+from pyramid_env.rules import as_rules
 
 from .timing import (
     DEADLINE,
     EXPOSED,
     GOES,
     NEVER,
-    PYRAMID_CARDS,
     SHOWINGS,
     SHOWS,
     TIME_ROWS,
@@ -118,7 +119,7 @@ class Features(NamedTuple):
 
 def features_of(
     observations: ObservationLike,
-    rules: Rules,
+    rules: Rules | str,
     turns_card: NDArray[np.bool_] | None = None,
     with_slots: bool = False,
 ) -> Features:
@@ -134,7 +135,7 @@ def features_of(
     )
     if turns_card is None:
         turns_card = np.zeros(count, np.bool_)
-    piles = piles_of(observations, found.ranks, rules)
+    piles = piles_of(observations, found.ranks, as_rules(rules))
     times, slot_cards = np.empty((TIME_ROWS, DECK_SIZE), np.int64), np.empty(SLOTS, np.int64)
     _fill(found.ranks, found.partners, piles, turns_card, times, slot_cards, features)
     return features

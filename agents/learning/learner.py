@@ -8,6 +8,7 @@ import torch
 from numpy.typing import NDArray
 
 from pyramid_env import SPLITS, GameBatch
+from pyramid_env.verdicts import WINNABLE
 
 from ..rollout import batches
 from .config import Config
@@ -17,7 +18,6 @@ OnUpdate = Callable[[int, dict[str, float]], None]
 
 _SCREENING_NODES = 3000
 _SCREENING_BATCH = 2**16
-_WINNABLE = 1
 
 
 class Learner(Protocol):
@@ -47,7 +47,7 @@ def _winnable_deals(config: Config) -> NDArray[np.int64]:
     candidates = SPLITS["train"][start : start + config.screened_deals]
     winnable = [
         part.start
-        + np.flatnonzero(GameBatch(config.rules, part).verdicts(_SCREENING_NODES) == _WINNABLE)
+        + np.flatnonzero(GameBatch(config.rules, part).verdicts(_SCREENING_NODES) == WINNABLE)
         for part in batches(candidates, _SCREENING_BATCH)
     ]
     if not any(map(len, winnable)):

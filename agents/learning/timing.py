@@ -13,7 +13,7 @@ from pyramid_env import Rules
 from pyramid_env.cards import KING, NO_CARD
 from pyramid_env.engine.words import count_bits, lowest_bit, without_lowest_bit
 from pyramid_env.jit import compiled
-from pyramid_env.layout import OVERLAPS, PYRAMID_SIZE
+from pyramid_env.layout import OVERLAPS, PYRAMID_CARDS, PYRAMID_SIZE
 from pyramid_env.observation import ObservationLike
 
 # The rows of `times`. For a pyramid card: when it is first exposed, when it can first go, and
@@ -23,7 +23,6 @@ EXPOSED, GOES, DEADLINE, TIME_ROWS = range(4)
 SHOWS, SHOWINGS = range(2)
 
 NEVER = 1000
-PYRAMID_CARDS = (1 << PYRAMID_SIZE) - 1
 _LIES_UNDER = (1 << np.arange(PYRAMID_SIZE)) @ OVERLAPS
 _LIES_ON = OVERLAPS @ (1 << np.arange(PYRAMID_SIZE))
 

@@ -121,7 +121,13 @@ class _Trainer:
         run.write_config(config)
         for path in () if self.checkpoint else (run.latest, run.best):
             save_checkpoint(path, config, self.progress, self.network)
-        self.learner = LEARNERS[config.algo](config, self.network)
+        try:
+            self.learner = LEARNERS[config.algo](config, self.network)
+        except (ValueError, MemoryError):
+            # Settings that cannot start must not claim the folder.
+            for path in () if self.checkpoint else (run.config_file, run.latest, run.best):
+                path.unlink()
+            raise
         if self.checkpoint:
             self.checkpoint.restore(self.learner.optimizer)
         self.greedy_rate = win_rate(GreedyAgent(), config.rules, self.deals)

@@ -2,14 +2,15 @@
 
 import re
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from ..cards import KING, NO_SUIT, suit_of
 from .deck import DeckError
 from .notation import cards_in, flaw_in_run, split_words
 
-_COMMENT = re.compile(r"#(?!\d{1,19}\s{0,3}:)|//")
-_NUMBERING = re.compile(r"^\s*+#?\d++\s?(?:[):]|\.(?=\s))")
+_COMMENT = re.compile(r"#(?!\d)|//")
+_NUMBERING = re.compile(r"^\s*+(?:#\d++|\d++\s?(?:[):]|\.(?=\s)))")
+_HEADING_WITH_DATE = re.compile(r"\s*+(?:deck|deal|game) #?\d++ [-(] ?\d\d?[-/.]\d\d?\)?\s*+", re.I)
 _COUNT = r"(?:[ _-]?#?\d{1,19})?(?: ?\([^()]{0,30}\))?"
 # A word of three letters or more before a colon or an equals sign, with the few that precede it.
 _LABEL = re.compile(
@@ -24,10 +25,11 @@ _DATE_OR_TIME = re.compile(
 )
 _COLUMN_NUMBER = re.compile(r"\d{1,3}$")
 _SHORTEST_TITLE_WORD = 3
+_MOST_CARDS_IN_A_TITLE = 12
 _LONGEST_QUOTE = 30
 
 
-@dataclass
+@dataclass(slots=True)
 class Line:
     number: int
     text: str
@@ -43,8 +45,8 @@ class Line:
 def read_line(number: int, text: str) -> Line:
     line = Line(number, text)
     content = _NUMBERING.sub("", _COMMENT.split(text, maxsplit=1)[0])
-    content = _DATE_OR_TIME.sub(" ", content)
-    words = split_words(_LABEL.sub(" ", content))
+    content = "" if _HEADING_WITH_DATE.fullmatch(content) else _DATE_OR_TIME.sub(" ", content)
+    words = _words_without_labels(content)
     strangers = [word for word in words if not cards_in(word)]
     for word in strangers:
         if flaw := flaw_in_run(word):
@@ -53,16 +55,25 @@ def read_line(number: int, text: str) -> Line:
         line.is_title = True
         return line
     line.starts_with_number = len(words) > 1 and words[0].isdecimal()
-    if strangers and line.starts_with_number and strangers == words[:1] and _suited(words[1:]):
-        words, strangers, line.starts_with_number = words[1:], [], False
-    if strangers:
-        raise DeckError(f"line {number}: {quote(strangers[0])} is not a card")
+    if line.starts_with_number and len(cards_in(words[0])) != 1 and _suited(words[1:]):
+        words, line.starts_with_number = words[1:], False  # It is no rank, so it counts lines.
+    for word in words:
+        if not cards_in(word):
+            raise DeckError(f"line {number}: {quote(word)} is not a card")
     line.cards = [card for word in words for card in cards_in(word)]
     names_columns = not line.cards and "pyramid" in content.lower()
     if (label := _STOCK_LABEL.search(content)) and not names_columns:
-        before = split_words(_LABEL.sub(" ", content[: label.start()]))
+        before = _words_without_labels(content[: label.start()])
         line.stock_from = sum(len(cards_in(word)) for word in before)
     return line
+
+
+def _words_without_labels(content: str) -> list[str]:
+    def keep_leading_cards(label: re.Match[str]) -> str:
+        """In `ten king Stock:`, only the last word is the label."""
+        return " ".join(["", *takewhile(cards_in, split_words(label[0])), ""])
+
+    return split_words(_LABEL.sub(keep_leading_cards, content))
 
 
 def quote(text: str) -> str:
@@ -78,7 +89,7 @@ def _is_title(words: list[str]) -> bool:
     strangers = [word for word in words if not cards_in(word)]
     has_prose = any(len(word) >= _SHORTEST_TITLE_WORD for word in strangers)
     cards = len(words) - len(strangers)
-    return has_prose and cards <= len(strangers)
+    return has_prose and cards <= min(len(strangers), _MOST_CARDS_IN_A_TITLE)
 
 
 def _is_header(words: list[str]) -> bool:

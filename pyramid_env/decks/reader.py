@@ -9,6 +9,7 @@ from .deck import Deck, DeckError, find_fault
 from .decoding import plain_text
 from .lines import Line, read_line
 
+_MOST_LINES = 1_000_000
 _BASE_FIRST = list(range(ROWS, 0, -1))
 
 
@@ -16,8 +17,10 @@ def read_decks(source: str | bytes) -> list[Deck]:
     """The decks in some text, or in the bytes of a file. Raises `DeckError` with the cause."""
     if not isinstance(source, str | bytes):
         raise DeckError(f"decks are read from text or bytes, not {type(source).__name__}")
-    texts = enumerate(plain_text(source).splitlines(), 1)
-    lines = [read_line(number, text) for number, text in texts if text.strip()]
+    texts = plain_text(source).splitlines()
+    if len(texts) > _MOST_LINES:
+        raise DeckError(f"the decks take more than the limit of {_MOST_LINES:,} lines")
+    lines = [read_line(number, text) for number, text in enumerate(texts, 1) if text.strip()]
     _drop_row_numbers(lines)
     cards = [card for line in lines for card in line.cards]
     if not cards:

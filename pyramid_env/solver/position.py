@@ -12,11 +12,10 @@ from ..engine.shapes import EMPTY_SHAPE, EXPOSED, NO_POSITION, SHAPE_AFTER
 from ..engine.state import Record
 from ..engine.words import count_bits, lowest_bit
 from ..jit import compiled
-from ..layout import BLOCKS, DECK_SIZE, LANE_OF, PYRAMID_SIZE, STOCK_SIZE
+from ..layout import BLOCKS, DECK_SIZE, LANE_OF, PYRAMID_CARDS, PYRAMID_SIZE, STOCK_SIZE
 from .links import NO_LINKS, ONE_ROW, link, transposed, usable
 
 FIRST_TALON_CARD = PYRAMID_SIZE
-PYRAMID_CARDS = (1 << PYRAMID_SIZE) - 1
 LOW_RANKS = PAIR_TOTAL // 2  # Ace to 6: one rank of each pair.
 SUBSETS = 1 << SUITS
 

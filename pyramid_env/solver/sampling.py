@@ -11,7 +11,7 @@ from ..engine.state import copy_rows
 from ..engine.step import NO_ROW, play_rows
 from ..observation import ObservationLike
 from ..rules import Rules, as_rules
-from .search import UNKNOWN, WINNABLE
+from ..verdicts import UNKNOWN, WINNABLE
 from .workspace import WORKSPACE
 
 _GAMES_AT_ONCE = 2**16

@@ -1,18 +1,15 @@
 """Solving one game. These functions see the hidden cards, and leave the game as it was."""
 
 from dataclasses import dataclass, field
-from typing import Literal
 
 import numpy as np
 
 from ..checks import check_flag
 from ..engine.state import copy_rows
 from ..game import Game
+from ..verdicts import STATUSES, Status
 from .line import LONGEST_GAME, write_line
 from .workspace import WORKSPACE
-
-Status = Literal["unwinnable", "winnable", "unknown"]
-STATUSES: tuple[Status, ...] = ("unwinnable", "winnable", "unknown")  # By verdict number.
 
 
 class SearchLimitError(ValueError):
@@ -43,9 +40,7 @@ def solve(game: Game, shortest: bool = False, max_nodes: int | None = None) -> S
             `max_nodes` left unproved is not returned.
         max_nodes: Give up after trying this many removals.
     """
-    if not isinstance(game, Game):
-        raise ValueError(f"solve takes a Game, not {type(game).__name__}")
-    records = copy_rows(game._records)
+    records = copy_rows(_checked(game)._records)
     status = STATUSES[WORKSPACE.verdicts(records, max_nodes, check_flag("shortest", shortest))[0]]
     nodes = int(WORKSPACE.search["nodes"][0])
     if status != "winnable":
@@ -58,7 +53,7 @@ def solve(game: Game, shortest: bool = False, max_nodes: int | None = None) -> S
 def winning_actions(game: Game, max_nodes: int | None = None) -> list[int]:
     """The legal actions after which the game can still be won, each given `max_nodes`."""
     winning = []
-    for action in game.legal_actions():
+    for action in _checked(game).legal_actions():
         after = game.copy()
         after.play(action)
         status = solve(after, max_nodes=max_nodes).status
@@ -67,3 +62,9 @@ def winning_actions(game: Game, max_nodes: int | None = None) -> list[int]:
         if status == "winnable":
             winning.append(action)
     return winning
+
+
+def _checked(game: object) -> Game:
+    if not isinstance(game, Game):
+        raise ValueError(f"the solver takes a Game, not {type(game).__name__}")
+    return game
