@@ -13,6 +13,8 @@ from .protocol import AnyAgent, Seat
 
 BATCH_SIZE = 4096
 
+Deals = range | NDArray[np.int64]
+
 
 class AgentError(ValueError):
     """An agent raised, gave the wrong shape, or played an illegal move."""
@@ -22,7 +24,7 @@ def batches(deals: range, size: int) -> Iterator[range]:
     return (deals[start : start + size] for start in range(0, len(deals), size))
 
 
-def play_deals(agent: AnyAgent, rules: Rules, deals: range, seed: int = 0) -> NDArray[np.int8]:
+def play_deals(agent: AnyAgent, rules: Rules, deals: Deals, seed: int = 0) -> NDArray[np.int8]:
     """The cards that the agent clears in each deal, all played as one batch."""
     try:
         return _play(agent, rules, deals, seed)
@@ -37,7 +39,7 @@ def win_rate(agent: AnyAgent, rules: Rules, deals: range) -> float:
     return float(np.mean(cleared == rules.cards_to_clear))
 
 
-def _play(agent: AnyAgent, rules: Rules, deals: range, seed: int) -> NDArray[np.int8]:
+def _play(agent: AnyAgent, rules: Rules, deals: Deals, seed: int) -> NDArray[np.int8]:
     games = GameBatch(rules, deals)
     seat = Seat(agent, decks_of_deals(as_deal_array(deals)), seed)
     cleared = np.zeros(len(deals), np.int8)
@@ -54,7 +56,7 @@ def _play(agent: AnyAgent, rules: Rules, deals: range, seed: int) -> NDArray[np.
 
 
 def _blame(
-    agent: AnyAgent, rules: Rules, deals: range, seed: int, error: BaseException
+    agent: AnyAgent, rules: Rules, deals: Deals, seed: int, error: BaseException
 ) -> AgentError:
     """Halve a failed batch until one deal is left, or until neither half fails alone."""
     half = len(deals) // 2

@@ -5,14 +5,21 @@ import sys
 from dataclasses import fields
 from pathlib import Path
 
-from pyramid_agents import chart_png, evaluate, markdown, pretrained
-from pyramid_agents.api import default_agents
+import numpy as np
+from numpy.typing import NDArray
+
+from pyramid_agents import chart_png, evaluate, load_agent, markdown, pretrained
+from pyramid_agents.evaluation.statistics import wilson_interval
 from pyramid_agents.learning.checkpoints import Checkpoint, load_checkpoint
 from pyramid_agents.learning.curve import curves_png
+from pyramid_agents.parallel import Workers
+from pyramid_agents.rollout import play_deals
 from pyramid_agents.storage import write_atomically
-from pyramid_env import PRESETS
+from pyramid_env import PRESETS, GameBatch
+from pyramid_env.verdicts import WINNABLE
 
 DEALS = {"standard": 10_000, "one-pass": 50_000, "open-stock": 10_000, "clear-all": 10_000}
+_PLANNER_TASKS = 8
 _GENERATED = re.compile(r"(?<=<!-- make results -->\n).*(?=<!-- end -->)", re.DOTALL)
 
 
@@ -32,11 +39,31 @@ def command_of(checkpoint: Checkpoint) -> str:
 
 
 def preset_section(preset: str, docs: Path) -> str:
-    *agents, oracle = default_agents(PRESETS[preset])
-    result = evaluate([*agents, "planner", oracle], preset, DEALS[preset], jobs=-1)
+    result = evaluate(None, preset, DEALS[preset], jobs=-1)
     if preset == "standard":
         write_atomically(docs / "standard.png", chart_png(result))
     return f"## {preset}\n\n{markdown(result)}"
+
+
+def planner_section() -> str:
+    rows = ["| Preset | Deals | Win % | 95% CI | % of ceiling |", "|---|--:|--:|--:|--:|"]
+    for preset, count in DEALS.items():
+        winnable = np.flatnonzero(GameBatch(preset, range(count)).verdicts() == WINNABLE)
+        tasks = ((preset, part) for part in np.array_split(winnable, _PLANNER_TASKS))
+        with Workers(jobs=-1).map(_planner_wins, tasks) as parts:
+            wins = sum(parts)
+        interval = ", ".join(f"{100 * end:.2f}" for end in wilson_interval(wins, count))
+        shares = f"{100 * wins / count:.2f} | {interval} | {100 * wins / len(winnable):.1f}"
+        rows.append(f"| {preset} | {count:,} | {shares} |")
+    method = "At its default effort. To save time it plays only the deals that can be won."
+    return "\n".join(["## The planner", "", method, "", *rows, ""])
+
+
+def _planner_wins(preset: str, deals: NDArray[np.int64]) -> int:
+    rules = PRESETS[preset]
+    return int(
+        np.sum(play_deals(load_agent("planner", rules), rules, deals) == rules.cards_to_clear)
+    )
 
 
 def weights_section(docs: Path) -> str:
@@ -67,7 +94,11 @@ def weights_section(docs: Path) -> str:
 if __name__ == "__main__":
     folder = Path(sys.argv[1])
     sections = "\n".join(
-        [*(preset_section(preset, folder) for preset in PRESETS), weights_section(folder)]
+        [
+            *(preset_section(preset, folder) for preset in PRESETS),
+            planner_section(),
+            weights_section(folder),
+        ]
     )
     page = folder / "results.md"
     write_atomically(page, _GENERATED.sub(lambda _: sections, page.read_text(encoding="utf-8")))
