@@ -15,7 +15,7 @@ from .protocol import Actions, ChoosingAgent
 if TYPE_CHECKING:
     from .learning.players import ValueAgent
 
-DEFAULT_EFFORT = 128
+DEFAULT_EFFORT = 200
 _MOST_EFFORT = 10_000
 _NODES_FOR_A_GUESS = 500
 _NODES_ONCE_ALL_IS_SEEN = 10_000_000
