@@ -53,6 +53,8 @@ def _on_joblib(
 ) -> Generator[Output, None, None]:
     from joblib import Parallel, delayed
 
+    # joblib takes a worker that loads torch for one that leaks, and replaces it, at no loss.
+    warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
     pool = Parallel(jobs, return_as="generator", batch_size=1, max_nbytes=None)
     outputs = pool(delayed(function)(*task) for task in tasks)
     try:

@@ -14,7 +14,7 @@ from . import contenders
 from .contenders import PYRAMID, pyramid_vector
 from .timing import Trial, hardware, race, seconds_of, use_one_core
 
-REPEATS = 9
+REPEATS = 15
 THREADED_BATCH = 65_536
 BATCHES = (4096, 16_384, 65_536, 262_144)
 PEERS: dict[str, tuple[str, Callable[[], Trial]]] = {

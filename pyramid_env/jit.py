@@ -43,8 +43,13 @@ def kernel(function: Function) -> Function:
 class _ProjectCache(FunctionCache):  # type: ignore[misc]
     """Numba's cache watches a function's own file. This one also watches what that imports."""
 
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        # Now, at import: by the first call the files may no longer hold the code that runs.
+        self._digest = _source_digest(function.__module__)
+
     def _index_key(self, signature: Any, codegen: Any) -> Any:
-        return super()._index_key(signature, codegen), _source_digest(self._py_func.__module__)
+        return super()._index_key(signature, codegen), self._digest
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         # The base class first loads Numba's whole compiler, which cached code has no use for.

@@ -99,7 +99,8 @@ def scores_along_a_game(algo):
 
 def test_public_names_signatures_and_flags_remain(cli):
     promised = set((DATA / "interface.txt").read_text().splitlines())
-    assert len(promised) > 300 and not promised - {*python_interface(), *flags(cli)}
+    assert len(promised) > 300
+    assert promised - {*python_interface(), *flags(cli)} == set()
 
 
 @pytest.mark.parametrize("deal", PINNED["decks"])

@@ -11,7 +11,6 @@ from .shapes import EXPOSED, NO_POSITION, SHAPE_AFTER
 from .state import NO_ACTION, Record
 from .words import (
     BYTE_BITS,
-    BYTES_OF_BITS,
     EACH_BYTE,
     WORD,
     equal_bytes,
@@ -27,9 +26,8 @@ _LANE_ACTION_BITS = sum(1 << action for action in range(DRAW) if SECOND_SLOT[act
 _LANE_BYTES = (1 << BYTE_BITS * LANES) - 1
 
 # _PAIR_ACTION_BITS[slot, bits]: the actions that pair a slot with each of those in `bits`.
-_PAIR_ACTION_BITS = (1 << ACTION_OF_SLOTS[:, :WORD]) @ BYTES_OF_BITS.view(np.int8).reshape(
-    -1, WORD
-).T
+_SLOT_SETS = np.arange(1 << WORD) >> np.arange(WORD)[:, None] & 1
+_PAIR_ACTION_BITS = (1 << ACTION_OF_SLOTS[:, :WORD]) @ _SLOT_SETS
 
 # _PARTNER_WORD[rank] holds the rank's partner in every byte. An empty slot and a King also total
 # 13, so theirs hold a value that no slot does.
@@ -130,14 +128,14 @@ def is_top_card_unseen(game: Record) -> bool:
 
 @compiled
 def _see_top_card(game: Record) -> None:
-    if is_top_card_unseen(game):
-        game.unseen[(game.stock[STOCK_SIZE - game.stock_count] & RANK_BITS) - ACE] -= 1
-        game.unseen_count -= 1
+    is_new = game.stock_count == game.unseen_count
+    game.unseen[(game.stock[STOCK_SIZE - game.stock_count] & RANK_BITS) - ACE] -= is_new
+    game.unseen_count -= is_new
 
 
 @compiled
 def see_stock_top(game: Record) -> None:
-    if game.open_stock:
+    if game.open_stock and game.stock_count > 0:
         _see_top_card(game)
 
 
@@ -147,7 +145,7 @@ def update_lanes(game: Record) -> None:
     ranks = removals = 0
     for lane in range(LANES):
         position = EXPOSED[game.shape_id, lane]
-        rank = game.pyramid[position] & RANK_BITS if position != NO_POSITION else NO_CARD
+        rank = game.pyramid[position] & RANK_BITS & _all_bits_if(position != NO_POSITION)
         removals |= _removals(lane, rank, ranks)
         ranks |= rank << BYTE_BITS * lane
     store_word(game.playable, 0, ranks)
@@ -170,8 +168,14 @@ def update_piles(game: Record) -> None:
 
 
 @compiled
+def _all_bits_if(condition: bool) -> np.int64:
+    """A mask in place of a branch, which a CPU cannot predict from one game to the next."""
+    return -np.int64(condition)
+
+
+@compiled
 def _top_rank(pile: NDArray[np.int8], count: int) -> int:
-    return int(pile[STOCK_SIZE - max(count, 1)] & (RANK_BITS if count else 0))
+    return int(pile[STOCK_SIZE - max(count, 1)] & RANK_BITS & _all_bits_if(count > 0))
 
 
 @compiled

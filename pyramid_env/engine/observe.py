@@ -5,11 +5,11 @@ from numpy.typing import NDArray
 
 from ..cards import RANK_BITS
 from ..jit import compiled, kernel
-from ..layout import STOCK_SIZE, WASTE_SLOT
+from ..layout import PYRAMID_SIZE, STOCK_SIZE, WASTE_SLOT
 from ..observation import FIELDS, OBSERVATION_BYTES, Block, Field, new_block
 from .shapes import COVERAGE as COVERAGE_OF_SHAPE
 from .state import Record, Records
-from .words import BYTES_OF_BITS, EACH_BYTE, WORD, load_word, store_word
+from .words import CHUNK, WORD, copy_chunk, load_word, spread_bits, store_word
 
 ACTION_MASK = FIELDS["action_mask"]
 COVERAGE = FIELDS["coverage"]
@@ -22,11 +22,8 @@ UNSEEN = FIELDS["unseen"]
 WASTE = FIELDS["waste"]
 WASTE_TOP = FIELDS["waste_top"]
 
-_WITHOUT_SUITS = RANK_BITS * EACH_BYTE
-_ONE_BYTE = 0xFF
-
-# _TOP_RANKS[n] keeps the ranks of a pile's top n cards, and blanks all else.
-_TOP_RANKS = (np.tri(STOCK_SIZE + 1, STOCK_SIZE, -1, np.int8) * np.int8(RANK_BITS)).view(np.int64)
+# _TOP_RANKS[n] keeps the ranks of the first n cards, without their suits, and blanks the rest.
+_TOP_RANKS = np.tri(PYRAMID_SIZE + 1, PYRAMID_SIZE, -1, np.int8) * np.int8(RANK_BITS)
 
 
 @compiled
@@ -37,45 +34,50 @@ def offset_of(field: Field, count: int, row: int) -> int:
 
 @compiled
 def observe(game: Record, block: Block, count: int, row: int) -> None:
-    _write_bits(block, offset_of(ACTION_MASK, count, row), game.legal, ACTION_MASK.length)
-    _write(block, COVERAGE, count, row, COVERAGE_OF_SHAPE[game.shape_id])
-    _write(block, PLAYABLE, count, row, game.playable)
-    _write(block, PYRAMID, count, row, game.pyramid)
-    _write(block, UNSEEN, count, row, game.unseen)
+    _write_mask(block, offset_of(ACTION_MASK, count, row), game.legal)
+    _write_long(block, COVERAGE, count, row, COVERAGE_OF_SHAPE[game.shape_id], 0, PYRAMID_SIZE)
+    _write_long(block, PYRAMID, count, row, game.pyramid, 0, PYRAMID_SIZE)
+    stock_top, waste_top = STOCK_SIZE - game.stock_count, STOCK_SIZE - game.waste_count
     seen = game.stock_count - game.unseen_count
-    _write_pile(block, offset_of(STOCK, count, row), game.stock, game.stock_count, seen)
-    _write_pile(block, offset_of(WASTE, count, row), game.waste, game.waste_count, game.waste_count)
+    _write_long(block, STOCK, count, row, game.stock, stock_top, seen)
+    _write_long(block, WASTE, count, row, game.waste, waste_top, game.waste_count)
+    _write_short(block, PLAYABLE, count, row, game.playable)
+    _write_short(block, UNSEEN, count, row, game.unseen)
     block[offset_of(REDEALS_LEFT, count, row)] = game.redeals_left
     block[offset_of(STOCK_COUNT, count, row)] = game.stock_count
     block[offset_of(WASTE_TOP, count, row)] = game.playable[WASTE_SLOT]
 
 
-@compiled
-def _word_start(index: int, length: int) -> int:
-    """The last word overlaps the one before it, so that nothing is written past a field."""
-    return min(index * WORD, length - WORD)
+# Each of these ends on a piece that overlaps the one before, so none writes past its field.
 
 
 @compiled
-def _write(block: Block, field: Field, count: int, row: int, values: NDArray[np.int8]) -> None:
+def _write_mask(block: Block, offset: int, legal: int) -> None:
+    for start in (0, CHUNK, ACTION_MASK.length - CHUNK):
+        spread_bits(block, offset + start, legal >> start)
+
+
+@compiled
+def _write_long(
+    block: Block,
+    field: Field,
+    count: int,
+    row: int,
+    cards: NDArray[np.int8],
+    first: int,
+    shown: int,
+) -> None:
     offset = offset_of(field, count, row)
-    for index in range((field.length + WORD - 1) // WORD):
-        start = _word_start(index, field.length)
-        store_word(block, offset + start, load_word(values, start) & _WITHOUT_SUITS)
+    for start in (0, field.length - CHUNK):
+        copy_chunk(block, offset + start, cards, first + start, _TOP_RANKS[shown], start)
 
 
 @compiled
-def _write_bits(block: Block, offset: int, bits: int, length: int) -> None:
-    for index in range((length + WORD - 1) // WORD):
-        start = _word_start(index, length)
-        store_word(block, offset + start, BYTES_OF_BITS[(bits >> start) & _ONE_BYTE])
-
-
-@compiled
-def _write_pile(block: Block, offset: int, pile: NDArray[np.int8], size: int, seen: int) -> None:
-    for index in range(STOCK_SIZE // WORD):
-        cards = load_word(pile, STOCK_SIZE - size + index * WORD)
-        store_word(block, offset + index * WORD, cards & _TOP_RANKS[seen, index])
+def _write_short(
+    block: Block, field: Field, count: int, row: int, values: NDArray[np.int8]
+) -> None:
+    for start in (0, field.length - WORD):
+        store_word(block, offset_of(field, count, row) + start, load_word(values, start))
 
 
 @kernel

@@ -23,7 +23,7 @@ GAME = np.dtype(
         ("steps", np.int32),
         ("shape_id", np.int16),
         # Both piles end at the end of their arrays, so a pile of n has its top at [-n]. They
-        # are read in whole words from there, which is why more fields must follow them.
+        # are read in whole chunks from there, which is why more fields must follow them.
         ("stock", np.int8, STOCK_SIZE),
         ("waste", np.int8, STOCK_SIZE),
         ("pyramid", np.int8, PYRAMID_SIZE),

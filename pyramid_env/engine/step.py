@@ -137,7 +137,8 @@ def step_rows(
     """Step the games from `start` up to `stop`, and write those rows of the outputs."""
     settings = all_settings[0]
     for first in range(start, stop, _ROWS_AT_ONCE):
-        rows = range(first, min(first + _ROWS_AT_ONCE, stop))
+        # The max tells the compiler that no index is negative, which spares it checks.
+        rows = range(max(first, 0), min(first + _ROWS_AT_ONCE, stop))
         for row in rows:
             game = games[row]
             if settings.restart_finished and _is_finished(game, settings):

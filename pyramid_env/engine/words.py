@@ -1,11 +1,11 @@
-"""Eight bytes at a time: the machine operations that Numba does not spell out.
+"""Many bytes at a time: the machine operations that Numba does not spell out.
 
-A word is an int64 whose lowest byte comes first in memory.
+A word is an int64 whose lowest byte comes first in memory. A chunk is 16 bytes, which every
+CPU that Numba supports moves in one instruction. Arrays are contiguous int8, at any offset.
 """
 
 from typing import Any
 
-import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
@@ -13,41 +13,69 @@ from numba.extending import intrinsic
 from ..jit import compiled
 
 WORD = 8
+CHUNK = 16
 BYTE_BITS = 8
 EACH_BYTE = 0x0101010101010101
 
-# BYTES_OF_BITS[b] is the word whose byte i is bit i of b.
-BYTES_OF_BITS = (
-    np.unpackbits(np.arange(256, dtype=np.uint8), bitorder="little").view(np.int64).copy()
-)
-
 _INT64 = ir.IntType(64)
-_BYTES = ir.VectorType(ir.IntType(8), WORD)
+_BYTES = ir.VectorType(ir.IntType(BYTE_BITS), WORD)
+_CHUNK = ir.VectorType(ir.IntType(BYTE_BITS), CHUNK)
 
 
-def _word_pointer(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    array = context.make_array(signature.args[0])(context, builder, arguments[0])
-    return builder.bitcast(builder.gep(array.data, [arguments[1]]), _INT64.as_pointer())
+def _pointer(call: tuple[Any, ...], index: int, kind: Any) -> Any:
+    """A pointer into the array at `index` of a call's arguments, at the offset that follows it."""
+    context, builder, signature, arguments = call
+    array = context.make_array(signature.args[index])(context, builder, arguments[index])
+    return builder.bitcast(builder.gep(array.data, [arguments[index + 1]]), kind.as_pointer())
 
 
 @intrinsic  # type: ignore[untyped-decorator]
 def load_word(typing_context: Any, array: Any, offset: Any) -> Any:
-    """Read the word that starts at any offset in a contiguous int8 array."""
+    """Read the word that starts at any offset."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_word_pointer(context, builder, signature, arguments), align=1)
+        return builder.load(_pointer((context, builder, signature, arguments), 0, _INT64), align=1)
 
     return types.int64(array, types.int64), generate
 
 
 @intrinsic  # type: ignore[untyped-decorator]
 def store_word(typing_context: Any, array: Any, offset: Any, word: Any) -> Any:
-    """Write a word at any offset in a contiguous int8 array."""
+    """Write a word at any offset."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        builder.store(arguments[2], _word_pointer(context, builder, signature, arguments), align=1)
+        builder.store(
+            arguments[2], _pointer((context, builder, signature, arguments), 0, _INT64), align=1
+        )
 
     return types.void(array, types.int64, types.int64), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def copy_chunk(
+    typing_context: Any, target: Any, at: Any, source: Any, start: Any, masks: Any, first: Any
+) -> Any:
+    """Write `source[start:] & masks[first:]` to `target[at:]`, for one chunk."""
+
+    def generate(*call: Any) -> Any:
+        builder = call[1]
+        values, kept = (builder.load(_pointer(call, index, _CHUNK), align=1) for index in (2, 4))
+        builder.store(builder.and_(values, kept), _pointer(call, 0, _CHUNK), align=1)
+
+    return types.void(target, types.int64, source, types.int64, masks, types.int64), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def spread_bits(typing_context: Any, target: Any, at: Any, bits: Any) -> Any:
+    """Write a word's lowest 16 bits as a chunk of zeros and ones."""
+
+    def generate(*call: Any) -> Any:
+        _, builder, _, (_, _, word) = call
+        low = builder.trunc(word, ir.IntType(CHUNK))
+        flags = builder.bitcast(low, ir.VectorType(ir.IntType(1), CHUNK))
+        builder.store(builder.zext(flags, _CHUNK), _pointer(call, 0, _CHUNK), align=1)
+
+    return types.void(target, types.int64, types.int64), generate
 
 
 @intrinsic  # type: ignore[untyped-decorator]
