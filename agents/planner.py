@@ -77,7 +77,7 @@ class Planner(ChoosingAgent):
         """The log of each move's chance of a win. With no adviser, all but dead moves are equal."""
         if self.adviser is None:
             after = afterstates(observations, self.rules)
-            return after, 2 * _HOPELESS * pairings(after.observations, self.rules).dead
+            return after, np.where(pairings(after.observations, self.rules).dead, 2 * _HOPELESS, 0)
         appraisal = self.adviser.appraise(observations)
         return appraisal.after, -np.logaddexp(0, -appraisal.log_odds.astype(np.float64))
 

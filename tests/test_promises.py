@@ -67,7 +67,7 @@ def python_interface():
 def flags(cli):
     for command in [*COMMANDS, *(f"train --algo {algo}" for algo in CONFIGS)]:
         for flag in re.findall(
-            r"^\W (--[a-z-]+)", cli(*command.split(), "--help")[1], re.MULTILINE
+            r"^\W (--[a-z][a-z-]*)", cli(*command.split(), "--help")[1], re.MULTILINE
         ):
             yield f"pyramid {command} {flag}"
 

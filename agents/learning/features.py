@@ -212,7 +212,9 @@ def _describe_card(
 
 @compiled
 def _add(inputs: NDArray[np.uint8], scale: Scale, value: int) -> None:
-    inputs[scale.start + scale.step_of[max(0, min(np.int64(value), len(scale.step_of) - 1))]] += 1
+    inputs[
+        scale.start + scale.step_of[max(0, min(int(np.int64(value)), len(scale.step_of) - 1))]
+    ] += 1
 
 
 @compiled

@@ -6,6 +6,7 @@ once no array that was returned from it is alive.
 
 import sys
 from itertools import accumulate
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +21,9 @@ _MOST_BUFFERS = 3  # A loop holds one step's outputs, and perhaps the last, whil
 class OutputPool:
     def __init__(self, count: int, overwrite: bool) -> None:
         self._count, self._overwrite = count, overwrite
-        self._arrays = [(count * OBSERVATION_BYTES, np.dtype(np.int8))]
+        self._arrays: list[tuple[int, np.dtype[Any]]] = [
+            (count * OBSERVATION_BYTES, np.dtype(np.int8))
+        ]
         self._arrays += [(count, np.dtype(dtype)) for dtype in OUTCOME_DTYPES]
         sizes = [
             -(-length * dtype.itemsize // _CACHE_LINE) * _CACHE_LINE
