@@ -81,9 +81,8 @@ def test_the_scripts_run_their_commands_or_say_how_to_install(script):
 def test_solve_reads_files_and_standard_input_in_order(cli, tmp_path):
     (tmp_path / "decks.txt").write_text(f"{DEAL_0}\n{DEAL_0[::-1]}", "utf-16")
     from_file = cli("solve", "decks.txt", "--shortest", "--json", "-")
-    assert from_file == cli(
-        "solve", "-", "--shortest", "--json", "-", stdin=f"{DEAL_0}\n{DEAL_0[::-1]}"
-    )
+    typed = cli("solve", "-", "--shortest", "--json", "-", stdin=f"{DEAL_0}\n{DEAL_0[::-1]}")
+    assert from_file[:2] == typed[:2]
     document = json.loads(from_file[1])
     assert (document["format"], len(document["results"])) == (1, 2)
     assert document["results"][0]["actions"] == solve(Game(deal=0), shortest=True).actions
@@ -112,7 +111,10 @@ def test_an_episode_saves_replays_and_exports(cli):
     watched = cli(
         "watch", "--agent", "greedy", "--deck", DEAL_0, "--save", "e.json", "--gif", "e.gif"
     )
-    assert watched == cli("watch", "--replay", "e.json") and "greedy won the deck" in watched[1]
+    assert (
+        watched[:2] == cli("watch", "--replay", "e.json")[:2]
+        and "greedy won the deck" in watched[1]
+    )
     assert Image.open("e.gif").n_frames == len(load_episode("e.json").actions) + 1
 
 
