@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyramid_env import Afterstates, Rules, afterstates, pairings, sampled_wins, select_rows
-from pyramid_env.checks import check_integer
+from pyramid_env._support.checks import check_integer
 from pyramid_env.observation import Observation
 from pyramid_env.rules import as_rules
 

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyramid_env import forced_actions, select_rows
+from pyramid_env._support.checks import check_integer
+from pyramid_env._support.splitmix import hash_rows
 from pyramid_env.cards import RANK_BITS
-from pyramid_env.checks import check_integer
-from pyramid_env.engine.shuffle import hash_rows
 from pyramid_env.observation import Observation
 
 Actions = NDArray[np.int64]

@@ -5,15 +5,15 @@ from pathlib import Path
 from typing import Any
 
 from pyramid_env import PRESETS, Rules
-from pyramid_env.checks import check_integer
+from pyramid_env._support.checks import check_integer
 from pyramid_env.rules import as_rules
 
 from . import pretrained
-from .evaluation.results import ORACLE
+from ._support.user_code import build_user_agent
 from .heuristics import GreedyAgent, GuideAgent, RandomAgent
 from .planner import DEFAULT_EFFORT, Planner
-from .user_code import build_user_agent
 
+ORACLE = "oracle"
 HEURISTICS: dict[str, Callable[[Rules, int], Any]] = {
     "random": lambda rules, seed: RandomAgent(seed),
     "greedy": lambda rules, seed: GreedyAgent(),
@@ -50,7 +50,7 @@ def load_agent(spec: str | Path, rules: Rules | str = "standard", seed: int = 0)
         return _load_planner(spec, rules, seed)
     prefix, colon, model = spec.partition(":")
     if colon and prefix in _SKIPS_FORCED:
-        from .sb3_agent import load_sb3_agent  # Torch loads only for agents that use it.
+        from .sb3.agent import load_sb3_agent  # Torch loads only for agents that use it.
 
         return load_sb3_agent(Path(model).expanduser(), _SKIPS_FORCED[prefix])
     return _load_users(spec, rules)

@@ -9,14 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyramid_agents import chart_png, evaluate, load_agent, markdown, pretrained
+from pyramid_agents._support.storage import write_atomically
+from pyramid_agents._support.workers import Workers
 from pyramid_agents.evaluation.statistics import wilson_interval
 from pyramid_agents.learning.checkpoints import Checkpoint, load_checkpoint
 from pyramid_agents.learning.curve import curves_png
-from pyramid_agents.parallel import Workers
-from pyramid_agents.rollout import play_deals
-from pyramid_agents.storage import write_atomically
+from pyramid_agents.play.rollout import play_deals
 from pyramid_env import PRESETS, GameBatch
-from pyramid_env.verdicts import WINNABLE
+from pyramid_env.solver.verdicts import WINNABLE
 
 DEALS = {"standard": 10_000, "one-pass": 50_000, "open-stock": 10_000, "clear-all": 10_000}
 _PLANNER_TASKS = 8

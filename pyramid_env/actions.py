@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .checks import check_integer
+from ._support.checks import check_integer
 from .layout import SLOTS, STOCK_SLOT, WASTE_SLOT
 
 SLOT_PAIRS = tuple((first, second) for first in range(SLOTS) for second in range(first, SLOTS))

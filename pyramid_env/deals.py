@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .checks import check_choice, check_integer
+from ._support.checks import check_choice, check_integer
 
 LAST_DEAL = 2**63 - 1
 TYPED_DECK = -1

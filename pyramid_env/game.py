@@ -4,12 +4,12 @@ import numpy as np
 
 from .actions import ACTIONS, IllegalActionError, check_action
 from .deals import SPLITS, TYPED_DECK, check_deal
-from .decks import Deck, as_deck
 from .engine.dealing import start_deals, start_decks
 from .engine.observe import observe_all
 from .engine.restore import restore, shuffle_unseen_rows
 from .engine.state import Records, copy_rows, new_games
 from .engine.step import NO_ROW, play_rows
+from .notation import Deck, as_deck
 from .observation import Observation, ObservationLike, as_batch, unpack
 from .rules import Rules, as_rules
 from .view import View

@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ._support.jit import kernel
 from .actions import ACTIONS, DRAW
 from .engine.moves import forced_action, is_top_card_unseen, move_cards, update_piles
 from .engine.observe import observe_all
 from .engine.restore import restore
 from .engine.state import Records, copy_rows
-from .jit import kernel
 from .observation import Observation, ObservationLike, field_of, unpack
 from .rules import Rules, as_rules
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from .checks import check_choice, check_flag, check_integer
+from ._support.checks import check_choice, check_flag, check_integer
 from .layout import DECK_SIZE, PYRAMID_SIZE
 
 MAX_PASSES = 9

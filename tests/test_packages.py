@@ -48,11 +48,11 @@ def kernels(tmp_path):
     (package / "__init__.py").touch()
     (package / "constants.py").write_text("ANSWER = 1")
     (package / "inner.py").write_text(
-        "from pyramid_env.jit import compiled\n"
+        "from pyramid_env._support.jit import compiled\n"
         "from .constants import ANSWER\n@compiled\ndef inner():\n    return ANSWER"
     )
     (package / "outer.py").write_text(
-        "from pyramid_env.jit import kernel\n"
+        "from pyramid_env._support.jit import kernel\n"
         "from .inner import inner\n@kernel\ndef outer():\n    return inner()"
     )
     return package

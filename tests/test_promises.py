@@ -13,10 +13,10 @@ from helpers import DATA, plain
 import pyramid_agents
 import pyramid_env
 from pyramid_agents import load_agent, load_episode, load_result, play_episode, train
+from pyramid_agents._support.inference import infer
 from pyramid_agents.cli import COMMANDS
 from pyramid_agents.learning.checkpoints import load_checkpoint
 from pyramid_agents.learning.config import CONFIGS
-from pyramid_agents.learning.inference import infer
 from pyramid_env import ENV_IDS, Game, as_batch
 from pyramid_env.envs.options import Options
 

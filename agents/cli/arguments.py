@@ -10,8 +10,8 @@ from typing import Any, Literal, TypeVar
 import tyro
 
 from pyramid_env import SPLITS, Deck, DeckError, read_decks
-from pyramid_env.decks import as_deck
-from pyramid_env.decks.decoding import MAX_BYTES
+from pyramid_env.notation import as_deck
+from pyramid_env.notation.decoding import MAX_BYTES
 
 from .console import STANDARD_STREAM
 

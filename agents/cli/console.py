@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from ..text import printable
+from .._support.text import printable
 
 STANDARD_STREAM = "-"
 _SECONDS_BETWEEN_LINES = 10
@@ -31,7 +31,7 @@ def show(renderable: Any) -> None:
 
 
 def write_output(path: str, content: bytes | str | Iterable[str]) -> None:
-    from ..storage import write_atomically
+    from .._support.storage import write_atomically
 
     if path != STANDARD_STREAM:
         write_atomically(path, content)
@@ -43,7 +43,7 @@ def write_output(path: str, content: bytes | str | Iterable[str]) -> None:
 
 def check_outputs(*paths: str | None) -> bool:
     """Refuse outputs that cannot be written, before the work. True if one is standard output."""
-    from ..storage import check_writable
+    from .._support.storage import check_writable
 
     given = [path for path in paths if path is not None]
     targets = [Path(path).resolve() for path in given]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..text import printable
+from .._support.text import printable
 from . import AGENT_FAILED
 from .arguments import Preset, Split, parse, parse_deals
 from .console import check_outputs, progress, report, show, write_output
@@ -72,7 +72,7 @@ def main(arguments: list[str]) -> int:
         if getattr(args, name) != getattr(Arguments, name):
             raise ValueError(f"--load plays nothing, so it takes no --{name.replace('_', '-')}")
 
-    from ..evaluation.tables import terminal_table
+    from ..evaluation.reports import terminal_table
 
     result = _load(args.load, args.baseline) if args.load else _play(args)
     if not quiet:
@@ -98,7 +98,7 @@ def _load(path: Path, baseline: str | None) -> "Result":
 
 
 def _play(args: Arguments) -> "Result":
-    from ..api import evaluate
+    from ..evaluation.evaluate import evaluate
 
     # What an agent prints must not end up in a result on standard output.
     with progress() as show_progress, contextlib.redirect_stdout(sys.stderr):
@@ -118,8 +118,8 @@ def _play(args: Arguments) -> "Result":
 
 
 def _write_outputs(result: "Result", args: Arguments) -> None:
+    from ..evaluation.reports import markdown, per_deal_csv
     from ..evaluation.result_file import result_json
-    from ..evaluation.tables import markdown, per_deal_csv
 
     for path, form in (
         (args.json, result_json),
@@ -129,7 +129,7 @@ def _write_outputs(result: "Result", args: Arguments) -> None:
         if path is not None:
             write_output(path, form(result))
     if args.chart is not None:
-        from ..evaluation.chart import chart_png
+        from ..evaluation.charts import chart_png
 
         write_output(args.chart, chart_png(result))
 

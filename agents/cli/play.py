@@ -32,7 +32,7 @@ def main(arguments: list[str]) -> int:
 
     from pyramid_env import Game
 
-    from .table import Table, daily_deal
+    from .human_game import Table, daily_deal
 
     with contextlib.suppress(ImportError):
         import readline  # noqa: F401 - Importing it gives `input` its line editing.

@@ -11,7 +11,7 @@ from rich.text import Text
 
 from pyramid_env import TextStyle, View, render_text
 
-from ..text import printable
+from .._support.text import printable
 
 _CLEAR = "\x1b[H\x1b[J"
 _GUTTER = 3

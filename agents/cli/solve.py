@@ -47,8 +47,8 @@ def main(arguments: list[str]) -> int:
     quiet = check_outputs(args.json)
     sources, rules = _sources(args), Rules.preset(args.rules)
 
-    from ..solving import solve_many, start_game
-    from ..storage import to_json
+    from .._support.storage import to_json
+    from ..play.solving import solve_many, start_game
 
     solutions = solve_many(
         sources,

@@ -7,9 +7,9 @@ from typing import Any, Literal
 
 import tyro
 
+from .._support.text import printable
 from ..learning.config import CONFIGS, DEFAULT_ALGO, Config
 from ..learning.runs import Run
-from ..text import printable
 from .arguments import Preset, parse
 from .console import progress, report, show
 
@@ -36,8 +36,8 @@ def main(arguments: list[str]) -> int:
     if args.rules:
         options["rules"] = args.rules
 
-    from ..api import evaluate
-    from ..evaluation.tables import terminal_table
+    from ..evaluation.evaluate import evaluate
+    from ..evaluation.reports import terminal_table
     from ..learning.training import train
 
     started: list[Path] = []

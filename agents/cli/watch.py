@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 
 from pyramid_env import Rules
 
-from ..text import printable
+from .._support.text import printable
 from . import AGENT_FAILED
 from .arguments import Preset, one_deck, parse, random_deal
 from .console import check_outputs, report
 
 if TYPE_CHECKING:
-    from ..episodes import Episode
+    from ..play.episodes import Episode
 
 _SLOWEST = 1 / 60
 
@@ -53,7 +53,7 @@ def main(arguments: list[str]) -> int:
     if check_outputs(*(str(path) for path in (args.save, args.gif) if path)):
         raise ValueError("--save and --gif write to files, not to standard output")
 
-    from ..rollout import AgentError
+    from ..play.rollout import AgentError
 
     try:
         episodes = _episodes(args)
@@ -71,7 +71,7 @@ def main(arguments: list[str]) -> int:
 
 
 def _episodes(args: Arguments) -> list["Episode"]:
-    from ..episodes import load_episode, play_episode
+    from ..play.episodes import load_episode, play_episode
     from ..registry import load_agent
 
     if args.replay:

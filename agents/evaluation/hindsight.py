@@ -6,7 +6,7 @@ import numpy as np
 
 from pyramid_env import Game, View, solve, winning_actions
 
-from ..episodes import Episode, play_episode
+from ..play.episodes import Episode, play_episode
 from ..protocol import AnyAgent
 from .results import Result
 

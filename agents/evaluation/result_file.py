@@ -9,12 +9,19 @@ import numpy as np
 from msgspec import Meta
 from numpy.typing import NDArray
 
-from pyramid_env import Rules
+from pyramid_env import UNKNOWN, Rules
 from pyramid_env.deals import LAST_DEAL
-from pyramid_env.verdicts import UNKNOWN
 
-from ..storage import PathLike, StorageError, from_json, read_limited, to_json, write_atomically
-from .results import ORACLE, Entry, Result
+from .._support.storage import (
+    PathLike,
+    StorageError,
+    from_json,
+    read_limited,
+    to_json,
+    write_atomically,
+)
+from ..registry import ORACLE
+from .results import Entry, Result
 
 MOST_OUTCOMES = 5 * 10**8  # Deals times agents, at a byte each.
 _KIND = "result"

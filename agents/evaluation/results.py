@@ -6,14 +6,12 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from pyramid_env import Rules
-from pyramid_env.checks import check_choice
-from pyramid_env.verdicts import UNKNOWN, WINNABLE
+from pyramid_env import UNKNOWN, WINNABLE, Rules
+from pyramid_env._support.checks import check_choice
 
+from ..registry import ORACLE
 from . import statistics
 from .statistics import Interval
-
-ORACLE = "oracle"
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 
 from pyramid_env import GameBatch, Rules
 
-from ..parallel import Workers
-from ..rollout import AgentError, batches, play_deals
-from ..user_code import pickle_with_code
+from .._support.user_code import pickle_with_code
+from .._support.workers import Workers
+from ..play.rollout import AgentError, batches, play_deals
 from .results import Entry
 
 # Called with the agent that is playing, the games played so far, and the games in all.

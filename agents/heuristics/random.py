@@ -5,7 +5,7 @@ from typing import overload
 import numpy as np
 from numpy.typing import NDArray
 
-from pyramid_env.engine.shuffle import hash_rows
+from pyramid_env._support.splitmix import hash_rows
 from pyramid_env.observation import Observation
 
 from ..protocol import Actions

@@ -15,7 +15,13 @@ from safetensors import SafetensorError, safe_open
 
 from pyramid_env import Rules
 
-from ..storage import StorageError, from_json, installed_versions, to_json, write_atomically
+from .._support.storage import (
+    StorageError,
+    from_json,
+    installed_versions,
+    to_json,
+    write_atomically,
+)
 from .config import Config, make_config
 from .networks import ActionNetwork, ValueNetwork, make_network
 from .players import PolicyAgent, ValueAgent, make_player

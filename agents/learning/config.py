@@ -11,7 +11,7 @@ from msgspec import Meta
 from tyro.conf import Suppress
 
 from pyramid_env import Rules
-from pyramid_env.checks import check_choice
+from pyramid_env._support.checks import check_choice
 from pyramid_env.rules import as_rules
 
 Steps = Annotated[int, Meta(ge=1, le=10**12)]

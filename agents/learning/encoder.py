@@ -9,7 +9,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from .features import BOARD_INPUTS, PAIRS, RANK_INPUTS
+from .inputs.facts import BOARD_INPUTS, PAIRS, RANK_INPUTS
 
 
 class Encoding(NamedTuple):

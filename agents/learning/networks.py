@@ -14,7 +14,7 @@ from pyramid_env.observation import FIELDS, Observation
 
 from .config import ActionConfig, Config
 from .encoder import RankEncoder
-from .features import PAIR_OF_RANK, PAIRS, RANK_INPUTS, SIDE_OF_RANK, features_of
+from .inputs.facts import PAIR_OF_RANK, PAIRS, RANK_INPUTS, SIDE_OF_RANK, features_of
 
 Inputs = dict[str, NDArray[Any]]
 Tensors = Mapping[str, Tensor]

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from pyramid_env import ACTIONS, Afterstates, Rules, afterstates
 from pyramid_env.observation import Observation
 
+from .._support.inference import infer
 from ..protocol import Actions, ChoosingAgent
-from .features import features_of
-from .inference import infer
+from .inputs.facts import features_of
 from .networks import ActionNetwork, Inputs, ValueNetwork
 
 CERTAIN = 1e4  # Log-odds for a game that is known to be won.

@@ -10,7 +10,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from ..storage import (
+from .._support.storage import (
     PathLike,
     StorageError,
     from_json,

@@ -11,20 +11,20 @@ from torch.utils.tensorboard import SummaryWriter
 
 from pyramid_env import split_deals
 
+from .._support.inference import torch_threads
+from .._support.storage import PathLike, write_atomically
 from ..heuristics import GreedyAgent
-from ..rollout import win_rate
-from ..storage import PathLike, write_atomically
+from ..play.rollout import win_rate
+from .algorithms.dqn import DQNLearner
+from .algorithms.learner import Learner
+from .algorithms.ppo import PPOLearner
+from .algorithms.value import ValueLearner
 from .checkpoints import Progress, Validation, load_checkpoint, save_checkpoint
 from .config import DEFAULT_ALGO, Config, make_config
 from .curve import curves_png
-from .dqn import DQNLearner
-from .inference import torch_threads
-from .learner import Learner
 from .networks import make_network
 from .players import make_player
-from .ppo import PPOLearner
 from .runs import Run
-from .value import ValueLearner
 
 LEARNERS: dict[str, Callable[[Any, Any], Learner]] = {
     "ppo": PPOLearner,

@@ -3,13 +3,13 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from .._support.jit import compiled, kernel
+from .._support.splitmix import shuffle
 from ..cards import ACE, NEW_DECK, NO_CARD, RANK_BITS, RANKS
 from ..deals import TYPED_DECK
-from ..jit import compiled, kernel
 from ..layout import DECK_SIZE, PYRAMID_SIZE, STOCK_SIZE
 from .moves import see_stock_top, update_lanes, update_piles
 from .shapes import FULL_SHAPE
-from .shuffle import shuffle
 from .state import NO_ACTION, Record, Records
 
 _NEW_DECK = np.array(NEW_DECK, np.int8)

@@ -3,13 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ..actions import ACTION_OF_SLOTS, DRAW, FIRST_SLOT, KING_ACTION, SECOND_SLOT
-from ..cards import ACE, KING, NO_CARD, PAIR_TOTAL, RANK_BITS
-from ..jit import compiled
-from ..layout import LANES, STOCK_SIZE, STOCK_SLOT, WASTE_SLOT
-from .shapes import EXPOSED, NO_POSITION, SHAPE_AFTER
-from .state import NO_ACTION, Record
-from .words import (
+from .._support.bits import (
     BYTE_BITS,
     EACH_BYTE,
     WORD,
@@ -20,6 +14,12 @@ from .words import (
     store_word,
     without_lowest_bit,
 )
+from .._support.jit import compiled
+from ..actions import ACTION_OF_SLOTS, DRAW, FIRST_SLOT, KING_ACTION, SECOND_SLOT
+from ..cards import ACE, KING, NO_CARD, PAIR_TOTAL, RANK_BITS
+from ..layout import LANES, STOCK_SIZE, STOCK_SLOT, WASTE_SLOT
+from .shapes import EXPOSED, NO_POSITION, SHAPE_AFTER
+from .state import NO_ACTION, Record
 
 KING_ACTION_BITS = sum(1 << int(action) for action in KING_ACTION)
 _LANE_ACTION_BITS = sum(1 << action for action in range(DRAW) if SECOND_SLOT[action] < LANES)

@@ -3,13 +3,13 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from .._support.bits import CHUNK, WORD, copy_chunk, load_word, spread_bits, store_word
+from .._support.jit import compiled, kernel
 from ..cards import RANK_BITS
-from ..jit import compiled, kernel
 from ..layout import PYRAMID_SIZE, STOCK_SIZE, WASTE_SLOT
 from ..observation import FIELDS, OBSERVATION_BYTES, Block, Field, new_block
 from .shapes import COVERAGE as COVERAGE_OF_SHAPE
 from .state import Record, Records
-from .words import CHUNK, WORD, copy_chunk, load_word, spread_bits, store_word
 
 ACTION_MASK = FIELDS["action_mask"]
 COVERAGE = FIELDS["coverage"]

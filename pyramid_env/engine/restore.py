@@ -3,9 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from .._support.bits import count_bits
+from .._support.jit import compiled, kernel
+from .._support.splitmix import shuffle
 from ..cards import ACE, KING, NO_CARD, PAIR_TOTAL, RANKS, SUITS
 from ..deals import TYPED_DECK
-from ..jit import compiled, kernel
 from ..layout import DECK_SIZE, PYRAMID_SIZE, STOCK_SIZE
 from ..observation import Block, ObservationLike, pack, unpack
 from ..rules import Rules
@@ -21,9 +23,7 @@ from .observe import (
     offset_of,
 )
 from .shapes import PRESENT_BITS, SHAPES
-from .shuffle import shuffle
 from .state import NO_ACTION, Record, Records, new_games
-from .words import count_bits
 
 _SOUND, _FLOATING_CARD, _WRONG_PILES, _WRONG_RANKS, _WRONG_RULES = range(5)
 _FAULTS = {

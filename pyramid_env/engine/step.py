@@ -5,13 +5,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .._support.jit import compiled, kernel
+from .._support.splitmix import GOLDEN_GAMMA, random_word
 from ..actions import DRAW
-from ..jit import compiled, kernel
 from ..observation import Block
 from .dealing import start_deal
 from .moves import forced_action, is_legal, is_over, is_won, play
 from .observe import observe
-from .shuffle import GOLDEN_GAMMA, random_word
 from .state import NO_ACTION, Record, Records
 
 WIN_REWARD = 1.0

@@ -9,13 +9,13 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from ..checks import check_choice, check_flag, check_integer
+from .._support.checks import check_choice, check_flag, check_integer
 from ..deals import SPLITS, as_deal_array, check_deal
-from ..decks import as_deck
 from ..engine.dealing import start_deals, start_decks
 from ..engine.state import Records
 from ..engine.step import IGNORE, RAISE, SETTINGS, TERMINATE, seed_streams, start_next_deals
 from ..layout import DECK_SIZE
+from ..notation import as_deck
 from ..observation import FIELDS, FIELDS_WITHOUT_MEMORY
 from ..rules import Rules, as_rules
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..checks import check_choice
+from .._support.checks import check_choice
 from ..render.ansi import render_text
 from ..view import View
 

@@ -6,8 +6,8 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
+from .._support.checks import check_integer
 from ..actions import ACTIONS, check_action
-from ..checks import check_integer
 from ..engine.observe import observe_all
 from ..engine.state import new_games
 from ..engine.step import step_single

@@ -9,16 +9,16 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
+from .._support.checks import check_flag, check_integer
 from ..actions import ACTIONS, as_actions
-from ..checks import check_flag, check_integer
 from ..engine.observe import observe_all, observe_rows
 from ..engine.state import copy_rows, new_games
 from ..engine.step import NO_ROW, OUTCOME_DTYPES, Outcomes, first_refused_row, step_rows
 from ..game import Game
 from ..observation import Block, Observation, select_rows, unpack
-from ..registration import MAX_EPISODE_STEPS
 from .options import Options, check_reset_options, new_scratch_deck, seed_at_random
 from .outputs import OutputPool
+from .registration import MAX_EPISODE_STEPS
 from .rendering import RENDER_FPS, RENDER_MODES, check_render_mode, render_view
 from .threads import run_over_rows
 

@@ -1,10 +1,10 @@
 """Optimistic estimates, which prune a position only when no line from it could do better."""
 
+from .._support.bits import count_bits, highest_bit, lowest_bit, without_lowest_bit
+from .._support.jit import compiled
 from ..cards import ACE, KING, PAIR_TOTAL
 from ..engine.shapes import EMPTY_SHAPE, PRESENT_BITS, SHAPE_AFTER
 from ..engine.state import Record
-from ..engine.words import count_bits, highest_bit, lowest_bit, without_lowest_bit
-from ..jit import compiled
 from ..layout import LANE_OF
 from .position import EXPOSED_BITS, LOW_RANKS, all_of_rank, partners, stock_cards
 

@@ -10,8 +10,8 @@ from itertools import permutations
 
 import numpy as np
 
+from .._support.jit import compiled
 from ..cards import SUITS
-from ..jit import compiled
 
 NO_LINKS = 0
 ONE_ROW = 0xF

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .._support.jit import kernel
 from ..cards import KING, NO_CARD
 from ..engine.restore import restore
 from ..engine.state import Records
-from ..jit import kernel
 from ..layout import DECK_SIZE
 from ..observation import ObservationLike
 from ..rules import Rules, as_rules

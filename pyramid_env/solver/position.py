@@ -7,11 +7,11 @@ changes, so a draw only moves a cursor that divides the two piles.
 
 import numpy as np
 
+from .._support.bits import count_bits, lowest_bit
+from .._support.jit import compiled
 from ..cards import ACE, KING, NO_CARD, PAIR_TOTAL, RANK_BITS, SUITS
 from ..engine.shapes import EMPTY_SHAPE, EXPOSED, NO_POSITION, SHAPE_AFTER
 from ..engine.state import Record
-from ..engine.words import count_bits, lowest_bit
-from ..jit import compiled
 from ..layout import BLOCKS, DECK_SIZE, LANE_OF, PYRAMID_CARDS, PYRAMID_SIZE, STOCK_SIZE
 from .links import NO_LINKS, ONE_ROW, link, transposed, usable
 

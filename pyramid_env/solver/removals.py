@@ -4,10 +4,10 @@ A removal made now is never worse than the same removal made later. So once it h
 it is declined for good, and the links show at once whether its cards can do without it.
 """
 
+from .._support.bits import count_bits, has_bit, highest_bit, lowest_bit, without_lowest_bit
+from .._support.jit import compiled
 from ..cards import PAIR_TOTAL
 from ..engine.state import Record
-from ..engine.words import count_bits, has_bit, highest_bit, lowest_bit, without_lowest_bit
-from ..jit import compiled
 from .links import committed_to, link
 from .position import (
     EXPOSED_BITS,

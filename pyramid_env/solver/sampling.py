@@ -3,15 +3,15 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from .._support.checks import check_integer
+from .._support.splitmix import hash_rows
 from ..actions import as_actions
-from ..checks import check_integer
 from ..engine.restore import restore, shuffle_unseen_rows
-from ..engine.shuffle import hash_rows
 from ..engine.state import copy_rows
 from ..engine.step import NO_ROW, play_rows
 from ..observation import ObservationLike
 from ..rules import Rules, as_rules
-from ..verdicts import UNKNOWN, WINNABLE
+from .verdicts import UNKNOWN, WINNABLE
 from .workspace import WORKSPACE
 
 _GAMES_AT_ONCE = 2**16

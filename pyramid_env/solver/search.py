@@ -3,15 +3,15 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from .._support.jit import compiled, kernel
 from ..engine.moves import is_over, is_won
 from ..engine.state import Record, Records
-from ..jit import compiled, kernel
 from ..layout import DECK_SIZE
-from ..verdicts import UNKNOWN, UNWINNABLE, WINNABLE
 from .bounds import fewest_removals, may_finish_this_pass
 from .position import is_cleared, set_up
 from .removals import NONE, decline, next_removal, settle, take
-from .table import FIRST_BITS, clear, visit
+from .transpositions import FIRST_BITS, clear, visit
+from .verdicts import UNKNOWN, UNWINNABLE, WINNABLE
 
 MAX_DEPTH = DECK_SIZE
 NEVER = 2**15

@@ -5,11 +5,11 @@ import threading
 import numpy as np
 from numpy.typing import NDArray
 
-from ..checks import check_integer
+from .._support.checks import check_integer
 from ..engine.state import Records
 from .position import CARDS, POSITION
 from .search import MAX_DEPTH, SEARCH, search_rows
-from .table import MOST_BITS
+from .transpositions import MOST_BITS
 
 _SLICE_NODES = 200_000  # Some hundredths of a second.
 _NO_LIMIT = 2**62

@@ -1,0 +1,1 @@
+"""Stored files, workers, users' code, and running networks repeatably."""

@@ -1,0 +1,98 @@
+"""What PPO and DQN share: their games, and how a Stable-Baselines3 model is driven."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from stable_baselines3.common.base_class import BaseAlgorithm
+from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.logger import Logger
+from stable_baselines3.common.vec_env import VecEnvWrapper
+
+from pyramid_env import select_rows
+
+from ...sb3.vec_env import PyramidVecEnv
+from ..config import ActionConfig
+from ..networks import ActionNetwork, Inputs
+from .learner import OnUpdate, env_options, games_seed, make_optimizer
+
+
+class EncodedGames(VecEnvWrapper):
+    """Hands the model its network's inputs, so each is worked out once, and ends dead games."""
+
+    venv: PyramidVecEnv
+
+    def __init__(self, config: ActionConfig, network: ActionNetwork) -> None:
+        games = PyramidVecEnv(config.envs, **env_options(config))
+        self.network, self.progress_weight = network, 0.0
+        boxes: dict[str, spaces.Space[Any]] = {
+            key: spaces.Box(0, np.iinfo(np.int8).max, values.shape[1:], np.int8)
+            for key, values in self._encode(games.reset()).items()
+        }
+        super().__init__(games, spaces.Dict(boxes))
+
+    def reset(self) -> Inputs:
+        return self._encode(self.venv.reset())
+
+    def step_wait(self) -> Any:
+        observations, rewards, done, infos = self.venv.step_wait()
+        won = np.zeros_like(rewards)
+        for row in np.flatnonzero(done).tolist():
+            won[row] = infos[row]["is_success"]
+            del infos[row]["terminal_observation"]  # Nothing is truncated, so none is needed.
+        inputs = self._encode(observations)
+        dead = inputs["dead"][:, 0] > 0 if "dead" in inputs else np.zeros_like(done)
+        if dead.any():
+            for key, values in self._encode(select_rows(self.venv.restart(dead), dead)).items():
+                inputs[key][dead] = values
+        return inputs, won + self.progress_weight * (rewards - won), done | dead, infos
+
+    def _encode(self, observations: Inputs) -> Inputs:
+        return {
+            key: values.view(np.int8) for key, values in self.network.encode(observations).items()
+        }
+
+
+class SB3Learner(BaseCallback):
+    """A subclass builds the model, and this reports to the training loop between its updates."""
+
+    def __init__(self, config: ActionConfig, network: ActionNetwork) -> None:
+        super().__init__()
+        self.config, self.games = config, EncodedGames(config, network)
+        self.optimizer = make_optimizer(network, config)
+        self.network, self._reported = network, 0
+
+    def make_model(self, steps_done: int) -> BaseAlgorithm:
+        raise NotImplementedError
+
+    def learn(self, steps_done: int, on_update: OnUpdate) -> None:
+        model: Any = self.make_model(steps_done)
+        seed = games_seed(self.config, steps_done)
+        model.policy.optimizer = self.optimizer
+        model.set_logger(Logger(None, []))
+        model.set_random_seed(seed % 2**31)
+        self.games.seed(seed)
+        model.num_timesteps = self._reported = steps_done
+        self._on_update = on_update
+        model.learn(
+            self.config.steps - steps_done, self, log_interval=None, reset_num_timesteps=False
+        )
+
+    def rate(self, _: float) -> float:
+        """The rate for the rollout in hand. SB3's own measure of progress would make the last 0."""
+        return self.config.rate(self._reported)
+
+    def _on_rollout_start(self) -> None:
+        self.games.progress_weight = self.config.progress_weight(self.model.num_timesteps)
+        self._report()
+
+    def _on_training_end(self) -> None:
+        self._report()
+
+    def _on_step(self) -> bool:
+        return True
+
+    def _report(self) -> None:
+        if self.model.num_timesteps > self._reported:
+            self._reported = self.model.num_timesteps
+            self._on_update(self._reported, dict(self.logger.name_to_value))

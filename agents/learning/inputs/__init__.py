@@ -1,0 +1,1 @@
+"""What a network is given, worked out from observations alone."""

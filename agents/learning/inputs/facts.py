@@ -1,0 +1,272 @@
+"""The networks' inputs: for each rank, counts of facts about its cards. No rank is named.
+
+Every fact follows from the observation alone, and none comes from trying moves. Stored weights
+depend on these inputs and their order.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pyramid_env import Rules, pairings
+from pyramid_env._support.bits import count_bits, has_bit
+from pyramid_env._support.jit import compiled, kernel
+from pyramid_env.actions import DRAW, FIRST_SLOT, SECOND_SLOT
+from pyramid_env.cards import KING, NO_CARD, PAIR_TOTAL
+from pyramid_env.layout import (
+    BLOCKS,
+    DECK_SIZE,
+    LANE_OF,
+    PYRAMID_CARDS,
+    PYRAMID_SIZE,
+    SLOTS,
+    STOCK_SIZE,
+    STOCK_SLOT,
+    WASTE_SLOT,
+)
+from pyramid_env.observation import ObservationLike
+from pyramid_env.rules import as_rules
+
+from .draw_estimates import (
+    DEADLINE,
+    EXPOSED,
+    GOES,
+    NEVER,
+    SHOWINGS,
+    SHOWS,
+    TIME_ROWS,
+    Piles,
+    estimate_times,
+    piles_of,
+)
+
+PAIRS = PAIR_TOTAL // 2
+APEX = 0
+SIDE_OF_RANK = (np.arange(KING + 1) > PAIRS).astype(np.int64)
+PAIR_OF_RANK = np.maximum(np.minimum(np.arange(KING + 1), PAIR_TOTAL - np.arange(KING + 1)) - 1, 0)
+_EMPTY_SLOT = -1
+_BLOCKERS = (1 << np.arange(PYRAMID_SIZE)) @ BLOCKS
+
+
+class Scale(NamedTuple):
+    """A run of inputs. A value adds 1 to the input for the step that it falls in."""
+
+    start: int
+    step_of: NDArray[np.int64]
+
+
+class _Inputs:
+    def __init__(self) -> None:
+        self.count = 0
+
+    def steps(self, *lowest_values: int) -> Scale:
+        """Values from 0 up, in steps that begin at these; the last step has no end."""
+        step_of = np.searchsorted(lowest_values, np.arange(lowest_values[-1] + 1), "right") - 1
+        scale = Scale(self.count, step_of)
+        self.count += len(lowest_values)
+        return scale
+
+    def each(self, count: int) -> Scale:
+        return self.steps(*range(count))
+
+
+_rank = _Inputs()
+POSITION = _rank.each(PYRAMID_SIZE)
+BLOCKER_COUNT = _rank.steps(0, 1, 2, 3, 5, 8, 13)
+PARTNER_KINDS = _rank.each(9)  # None, one or more in the pyramid, by the same in the piles.
+WAIT = _rank.steps(0, 1, 3, 6, 10, 15)  # Draws from being exposed to going.
+TIME_LEFT = _rank.steps(0, 1, 4, 9, 16, 25, 38, 52)  # Draws to spare once it goes.
+SLACK = _rank.steps(0, 1, 5, 12, 24, 40)  # Draws by which it could go later.
+WASTE_DEPTH = _rank.steps(0, 1, 2, 3, 4, 6, 9, 13)
+DRAWS_AWAY = _rank.steps(0, 2, 3, 4, 6, 8, 11, 14, 17, 20)
+UNSEEN = _rank.each(3)  # By use: spare, useful or needed.
+SEEN = _rank.each(6)  # The same, in the stock and then in the waste.
+CHANCES = _rank.each(4)  # How often a useful card shows in time for one of its partners.
+RANK_INPUTS = _rank.count
+
+_board = _Inputs()
+PRESENT = _board.each(PYRAMID_SIZE)
+KING_POSITION = _board.each(PYRAMID_SIZE)
+STOCK_COUNT = _board.each(STOCK_SIZE + 1)
+WASTE_COUNT = _board.steps(0, 1, 2, 3, 5, 7, 10, 13, 16, 20)
+REDEALS = _board.each(4)
+ALL_SEEN = _board.each(2)
+FINISH_TIME_LEFT = _board.steps(0, 1, 3, 5, 8, 11, 15, 19, 24, 30, 36, 44, 52, 60)
+PILE_KINGS = _board.each(3)  # In the waste, in the seen stock, unseen.
+TURNS_CARD = _board.each(2)
+DEAD = _board.each(2)
+BOARD_INPUTS = _board.count
+
+
+class Features(NamedTuple):
+    """The inputs for a batch of `n` observations.
+
+    Attributes:
+        ranks: `(n, 2, 6, RANK_INPUTS)`: Ace to 6, then their partners, Queen down to 7.
+        board: `(n, BOARD_INPUTS)`: what does not depend on ranks other than the King.
+        slots: `(n, 9, RANK_INPUTS)`: what each playable card adds to its rank's inputs.
+        strands: `(n, 45)`: this pair would leave another card of its ranks with no partner.
+        dead: `(n,)`: the counts show that the game cannot be won.
+    """
+
+    ranks: NDArray[np.uint8]
+    board: NDArray[np.uint8]
+    slots: NDArray[np.uint8]
+    strands: NDArray[np.bool_]
+    dead: NDArray[np.bool_]
+
+
+def features_of(
+    observations: ObservationLike,
+    rules: Rules | str,
+    turns_card: NDArray[np.bool_] | None = None,
+    with_slots: bool = False,
+) -> Features:
+    """Without `with_slots`, `slots` and `strands` have no rows."""
+    found = pairings(observations, rules)
+    count = len(found.dead)
+    features = Features(
+        np.zeros((count, 2, PAIRS, RANK_INPUTS), np.uint8),
+        np.zeros((count, BOARD_INPUTS), np.uint8),
+        np.zeros((count * with_slots, SLOTS, RANK_INPUTS), np.uint8),
+        np.zeros((count * with_slots, DRAW), np.bool_),
+        found.dead,
+    )
+    if turns_card is None:
+        turns_card = np.zeros(count, np.bool_)
+    piles = piles_of(observations, found.ranks, as_rules(rules))
+    times, slot_cards = np.empty((TIME_ROWS, DECK_SIZE), np.int64), np.empty(SLOTS, np.int64)
+    _fill(found.ranks, found.partners, piles, turns_card, times, slot_cards, features)
+    return features
+
+
+@kernel
+def _fill(
+    ranks: NDArray[np.int8],
+    partners: NDArray[np.int64],
+    all_piles: NDArray[np.void],
+    turns_card: NDArray[np.bool_],
+    times: NDArray[np.int64],
+    slot_cards: NDArray[np.int64],
+    features: Features,
+) -> None:
+    for row in range(len(ranks)):
+        piles, board = all_piles[row], features.board[row]
+        estimate_times(ranks[row], partners[row], piles, times)
+        present = _describe_board(board, ranks[row], piles, times)
+        features.dead[row] |= times[GOES, APEX] == NEVER
+        _add(board, TURNS_CARD, turns_card[row])
+        _add(board, DEAD, features.dead[row])
+        for card in range(piles.end):
+            rank = ranks[row, card]
+            if NO_CARD < rank < KING:
+                inputs = features.ranks[row, SIDE_OF_RANK[rank], PAIR_OF_RANK[rank]]
+                _describe_card(inputs, card, partners[row, card], present, piles, times)
+        if len(features.slots):
+            _find_slot_cards(slot_cards, present, piles)
+            for slot, card in enumerate(slot_cards):
+                if card != _EMPTY_SLOT and ranks[row, card] != KING:
+                    inputs = features.slots[row, slot]
+                    _describe_card(inputs, card, partners[row, card], present, piles, times)
+            _mark_stranding(features.strands[row], slot_cards, partners[row])
+
+
+@compiled
+def _find_slot_cards(slot_cards: NDArray[np.int64], present: int, piles: Piles) -> None:
+    for slot in range(SLOTS):
+        slot_cards[slot] = _EMPTY_SLOT
+    for position in range(PYRAMID_SIZE):
+        if has_bit(present, position) and not _BLOCKERS[position] & present:
+            slot_cards[LANE_OF[position]] = position
+    if piles.cursor > PYRAMID_SIZE:
+        slot_cards[WASTE_SLOT] = piles.cursor - 1
+    if piles.lead and piles.cursor < piles.first_unseen:
+        slot_cards[STOCK_SLOT] = piles.cursor
+
+
+@compiled
+def _mark_stranding(
+    strands: NDArray[np.bool_], slot_cards: NDArray[np.int64], partners: NDArray[np.int64]
+) -> None:
+    for action in range(DRAW):
+        first, second = slot_cards[FIRST_SLOT[action]], slot_cards[SECOND_SLOT[action]]
+        if first != second and min(first, second) != _EMPTY_SLOT:
+            strands[action] = not has_bit(partners[first], second)
+
+
+@compiled
+def _describe_card(
+    inputs: NDArray[np.uint8],
+    card: int,
+    linked: int,
+    present: int,
+    piles: Piles,
+    times: NDArray[np.int64],
+) -> None:
+    if card < PYRAMID_SIZE:
+        _describe_pyramid_card(inputs, card, linked, present, piles, times)
+    else:
+        _describe_pile_card(inputs, card, linked, piles, times)
+
+
+@compiled
+def _add(inputs: NDArray[np.uint8], scale: Scale, value: int) -> None:
+    inputs[
+        scale.start + scale.step_of[max(0, min(int(np.int64(value)), len(scale.step_of) - 1))]
+    ] += 1
+
+
+@compiled
+def _describe_board(
+    board: NDArray[np.uint8], ranks: NDArray[np.int8], piles: Piles, times: NDArray[np.int64]
+) -> int:
+    present = 0
+    for position in range(PYRAMID_SIZE):
+        board[PRESENT.start + position] = ranks[position] != NO_CARD
+        board[KING_POSITION.start + position] = ranks[position] == KING
+        present |= (ranks[position] != NO_CARD) << position
+    for card in range(PYRAMID_SIZE, piles.end):
+        if ranks[card] == KING:
+            _add(board, PILE_KINGS, (card >= piles.cursor) + (card >= piles.first_unseen))
+    _add(board, STOCK_COUNT, piles.end - piles.cursor)
+    _add(board, WASTE_COUNT, piles.cursor - PYRAMID_SIZE)
+    _add(board, REDEALS, piles.redeals_left)
+    _add(board, ALL_SEEN, piles.first_unseen == piles.end)
+    _add(board, FINISH_TIME_LEFT, piles.last_draw + 1 - times[GOES, APEX])
+    return present
+
+
+@compiled
+def _describe_pyramid_card(
+    inputs: NDArray[np.uint8],
+    card: int,
+    linked: int,
+    present: int,
+    piles: Piles,
+    times: NDArray[np.int64],
+) -> None:
+    in_pyramid, in_piles = count_bits(linked & PYRAMID_CARDS), count_bits(linked & ~PYRAMID_CARDS)
+    _add(inputs, POSITION, card)
+    _add(inputs, BLOCKER_COUNT, count_bits(_BLOCKERS[card] & present))
+    _add(inputs, PARTNER_KINDS, 3 * min(in_pyramid, 2) + min(in_piles, 2))
+    _add(inputs, WAIT, times[GOES, card] - times[EXPOSED, card])
+    _add(inputs, TIME_LEFT, piles.last_draw + 1 - times[GOES, card])
+    _add(inputs, SLACK, times[DEADLINE, card] + 1 - times[GOES, card])
+
+
+@compiled
+def _describe_pile_card(
+    inputs: NDArray[np.uint8], card: int, linked: int, piles: Piles, times: NDArray[np.int64]
+) -> None:
+    use = (linked & PYRAMID_CARDS != 0) + (linked & ~PYRAMID_CARDS == 0)
+    if card >= piles.first_unseen:
+        _add(inputs, UNSEEN, use)
+        return
+    _add(inputs, SEEN, use + 3 * (card < piles.cursor))
+    if card < piles.cursor:
+        _add(inputs, WASTE_DEPTH, piles.cursor - 1 - card)
+    if times[SHOWS, card] <= piles.last_draw:
+        _add(inputs, DRAWS_AWAY, times[SHOWS, card])
+    if linked & PYRAMID_CARDS:
+        _add(inputs, CHANCES, times[SHOWINGS, card])

@@ -1,0 +1,1 @@
+"""Playing or solving one game or many."""

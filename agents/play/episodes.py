@@ -1,0 +1,112 @@
+"""One game from its first move to its last: playing it, storing it, and making a GIF of it."""
+
+import io
+from dataclasses import dataclass
+
+import numpy as np
+
+from pyramid_env import Deck, Game, Rules, View, as_batch, decks_of_deals
+from pyramid_env.actions import as_actions
+from pyramid_env.deals import as_deal_array
+from pyramid_env.notation import as_deck
+
+from .._support.storage import PathLike, from_json, read_limited, to_json, write_atomically
+from .._support.text import printable
+from ..protocol import AnyAgent, Seat
+from .rollout import AgentError
+
+_KIND = "episode"
+_MOST_BYTES = 2**20
+_LAST_FRAME_SECONDS = 3
+
+
+@dataclass(frozen=True)
+class Episode:
+    """A deal number or a deck's text, and the legal actions played from it."""
+
+    rules: Rules
+    actions: tuple[int, ...]
+    deal: int | None = None
+    deck: str | None = None
+    agent: str = ""
+
+    def __post_init__(self) -> None:
+        if (self.deal is None) == (self.deck is None):
+            raise ValueError("an episode has a deal or a deck, and not both")
+        # Whatever was given, keep the plain values that the file will hold.
+        game = self.end()
+        plain = {
+            "rules": game.rules,
+            "actions": tuple(map(int, self.actions)),
+            "deal": None if self.deal is None else game.deal,
+            "deck": None if self.deck is None else str(as_deck(self.deck)),
+            "agent": printable(str(self.agent)),
+        }
+        for name, value in plain.items():
+            object.__setattr__(self, name, value)
+
+    def start(self) -> Game:
+        return Game(self.rules, self.deal, self.deck)
+
+    def end(self) -> Game:
+        game = self.start()
+        for action in self.actions:
+            game.play(action)
+        return game
+
+    def views(self) -> list[View]:
+        """The table before the first move and after each."""
+        game = self.start()
+        views = [game.view()]
+        for action in self.actions:
+            game.play(action)
+            views.append(game.view())
+        return views
+
+    def save(self, path: PathLike) -> None:
+        write_atomically(path, to_json(_KIND, self))
+
+    def save_gif(self, path: PathLike, seconds_per_move: float = 0.5) -> None:
+        from pyramid_env import render_image  # Pillow loads only for those who draw.
+
+        if not 0 < seconds_per_move <= 60:
+            raise ValueError(
+                f"seconds_per_move must be above 0 and at most 60, not {seconds_per_move}"
+            )
+        first, *rest = map(render_image, self.views())
+        durations = [1000 * seconds_per_move] * len(rest) + [1000 * _LAST_FRAME_SECONDS]
+        gif = io.BytesIO()
+        first.save(gif, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
+        write_atomically(path, gif.getvalue())
+
+
+def load_episode(path: PathLike) -> Episode:
+    return from_json(_KIND, Episode, read_limited(path, _MOST_BYTES), path)
+
+
+def play_episode(
+    agent: AnyAgent,
+    rules: Rules | str = "standard",
+    deal: int | None = None,
+    deck: str | Deck | None = None,
+    seed: int = 0,
+    name: str = "",
+) -> Episode:
+    """Play one game to its end, just as `evaluate` would with the same seed."""
+    deck = None if deck is None else as_deck(deck)
+    game = Game(rules, deal, deck)
+    cards = np.array([deck.cards], np.int8) if deck else decks_of_deals(as_deal_array([game.deal]))
+    actions = []
+    try:
+        seat = Seat(agent, cards, seed)
+        while not game.over:
+            actions.append(int(as_actions(seat.act(as_batch(game.observe())), 1)[0]))
+            game.play(actions[-1])
+    except (Exception, SystemExit) as error:
+        where = "the deck" if deck else f"deal {game.deal}"
+        raise AgentError(
+            f"{name or 'the agent'} failed in {where}: {type(error).__name__}: {error}"
+        ) from error
+    if deck:
+        return Episode(game.rules, tuple(actions), deck=str(deck), agent=name)
+    return Episode(game.rules, tuple(actions), deal=game.deal, agent=name)

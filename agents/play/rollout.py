@@ -1,0 +1,68 @@
+"""Playing an agent through numbered deals."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pyramid_env import GameBatch, Rules, decks_of_deals
+from pyramid_env.deals import as_deal_array
+
+from ..protocol import AnyAgent, Seat
+
+BATCH_SIZE = 4096
+
+Deals = range | NDArray[np.int64]
+
+
+class AgentError(ValueError):
+    """An agent raised, gave the wrong shape, or played an illegal move."""
+
+
+def batches(deals: range, size: int) -> Iterator[range]:
+    return (deals[start : start + size] for start in range(0, len(deals), size))
+
+
+def play_deals(agent: AnyAgent, rules: Rules, deals: Deals, seed: int = 0) -> NDArray[np.int8]:
+    """The cards that the agent clears in each deal, all played as one batch."""
+    try:
+        return _play(agent, rules, deals, seed)
+    except (Exception, SystemExit) as error:
+        raise _blame(agent, rules, deals, seed, error) from error
+
+
+def win_rate(agent: AnyAgent, rules: Rules, deals: range) -> float:
+    cleared = np.concatenate(
+        [play_deals(agent, rules, part) for part in batches(deals, BATCH_SIZE)]
+    )
+    return float(np.mean(cleared == rules.cards_to_clear))
+
+
+def _play(agent: AnyAgent, rules: Rules, deals: Deals, seed: int) -> NDArray[np.int8]:
+    games = GameBatch(rules, deals)
+    seat = Seat(agent, decks_of_deals(as_deal_array(deals)), seed)
+    cleared = np.zeros(len(deals), np.int8)
+    playing = np.arange(len(deals))
+    while len(games):
+        games.play(seat.act(games.observe()))
+        over = games.over
+        if over.any():
+            cleared[playing[over]] = games.cards_cleared[over]
+            playing = playing[~over]
+            games.keep(~over)
+            seat.keep(~over)
+    return cleared
+
+
+def _blame(
+    agent: AnyAgent, rules: Rules, deals: Deals, seed: int, error: BaseException
+) -> AgentError:
+    """Halve a failed batch until one deal is left, or until neither half fails alone."""
+    half = len(deals) // 2
+    for part in (deals[:half], deals[half:]) if half else ():
+        try:
+            play_deals(agent, rules, part, seed)
+        except AgentError as narrower:
+            return narrower
+    where = f"deals {deals[0]} to {deals[-1]} together" if half else f"deal {deals[0]}"
+    return AgentError(f"{where}: {type(error).__name__}: {error}")

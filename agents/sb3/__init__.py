@@ -1,0 +1,1 @@
+"""Stable-Baselines3: its `VecEnv`, and users' models as agents."""

@@ -1,0 +1,1 @@
+"""Argument checks, the Numba decorators and their cache, and helpers for bits."""

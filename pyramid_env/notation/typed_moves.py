@@ -1,0 +1,79 @@
+"""From the cards that a person names to an action."""
+
+import re
+
+from ..actions import DRAW, action_from_slots
+from ..cards import NO_CARD, NO_SUIT, card_text, rank_of, suit_of
+from ..layout import LANES, STOCK_SLOT, WASTE_SLOT
+from ..view import CardNamer, View
+from .decoding import plain_text
+from .spellings import cards_in, split_words
+
+_FILLERS = {"remove", "and", "with", "from", "the", "in"}
+_PILES = {"w": WASTE_SLOT, "waste": WASTE_SLOT, "stock": STOCK_SLOT}
+_DRAWS = ("draw", "turn the waste over")
+_LANE = re.compile(r"(?:@|\bin lane )([0-6])\b")
+
+
+def action_from_text(view: View, text: str, name: CardNamer = card_text) -> int:
+    """The action for `5h 8s`, `5 8`, `K`, `5 waste`, `draw`, or what `View.describe` gives.
+
+    Where two playable cards share a rank and have no suits, `5@2` is the one in lane 2. Raises
+    ValueError if a card cannot be played or is not clear. The pair may still not make 13.
+    """
+    text = plain_text(text).strip().lower()
+    if text in _DRAWS:
+        return DRAW
+    named = _named_cards(text)
+    if not 1 <= len(named) <= 2:
+        raise ValueError("a move is two cards that make 13, or one King")
+    slots = [_slot_of(view, card, slot, name) for card, slot in named]
+    if len(slots) != len(set(slots)):
+        raise ValueError("a card cannot pair with itself")
+    return action_from_slots(*slots)
+
+
+def _named_cards(text: str) -> list[tuple[int, int | None]]:
+    """Each card with the slot that the text puts it in. A pile named alone has NO_CARD."""
+    named: list[tuple[int, int | None]] = []
+    locates = False  # The next pile says where the last card is, as in "from the waste".
+    for word in split_words(_LANE.sub(r" from lane\1 ", text)):
+        slot = int(word[-1]) if re.fullmatch("lane[0-6]", word) else _PILES.get(word)
+        if word in _FILLERS:
+            locates |= word == "from"
+        elif slot is not None:
+            card = named.pop()[0] if named and (locates or len(named) == 2) else NO_CARD
+            named.append((card, slot))
+            locates = False
+        elif cards_in(word):
+            named += [(card, None) for card in cards_in(word)]
+        else:
+            raise ValueError(f"{word!r} is not a card")
+    return named
+
+
+def _slot_of(view: View, card: int, slot: int | None, name: CardNamer) -> int:
+    if slot is not None and card == NO_CARD:
+        return slot
+    slots = [at for at, held in enumerate(view.slots) if _is(held, card) and slot in (None, at)]
+    if len(slots) == 1:
+        return slots[0]
+    if slots:
+        choices = " or ".join(_how_to_name(view, at, name) for at in slots)
+        raise ValueError(f"more than one {name(card)} is playable: {choices}")
+    if slot is None and any(_is(held, card) for held in view.pyramid):
+        raise ValueError(f"{name(card)} is covered")
+    raise ValueError(f"{name(card)} is not among the playable cards")
+
+
+def _is(held: int, named: int) -> bool:
+    if NO_SUIT in (suit_of(held), suit_of(named)):
+        return rank_of(held) == rank_of(named)
+    return held == named
+
+
+def _how_to_name(view: View, slot: int, name: CardNamer) -> str:
+    card = view.slots[slot]
+    if suit_of(card) != NO_SUIT:
+        return name(card)
+    return f"{name(card)}@{slot}" if slot < LANES else "waste" if slot == WASTE_SLOT else "stock"
