@@ -25,7 +25,7 @@ class Agent(Protocol):
 
 @runtime_checkable
 class StatefulAgent(Protocol):
-    """An agent with memory or dice. Its state has one row for each game."""
+    """An agent with memory or random state. Its state has one row for each game."""
 
     def initial_state(self, seeds: NDArray[np.int64]) -> Any: ...
 
@@ -36,7 +36,7 @@ AnyAgent = Agent | StatefulAgent
 
 
 class ChoosingAgent:
-    """A base for agents that play Kings and only-moves at once, and `choose` everywhere else."""
+    """A base for agents that play forced moves at once, and `choose` everywhere else."""
 
     skip_forced = True
 

@@ -11,11 +11,13 @@ from .deals import SPLITS as SPLITS
 from .deals import split_deals as split_deals
 from .engine.dealing import decks_of_deals as decks_of_deals
 from .envs.registration import ENV_IDS as ENV_IDS
+from .envs.registration import MAX_EPISODE_STEPS as MAX_EPISODE_STEPS
 from .envs.single import PyramidEnv as PyramidEnv
 from .envs.vector import PyramidVectorEnv as PyramidVectorEnv
 from .game import Game as Game
 from .lookahead import Afterstates as Afterstates
 from .lookahead import afterstates as afterstates
+from .lookahead import best_entries as best_entries
 from .lookahead import forced_actions as forced_actions
 from .notation import Deck as Deck
 from .notation import DeckError as DeckError

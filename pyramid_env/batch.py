@@ -33,14 +33,17 @@ class GameBatch:
 
     @property
     def over(self) -> NDArray[np.bool_]:
+        """For each game, whether it is won or no move is legal."""
         over: NDArray[np.bool_] = self._records["legal"] == 0
         return over
 
     @property
     def cards_cleared(self) -> NDArray[np.int8]:
+        """For each game, how many of the cards that a win needs are gone."""
         return self._records["cleared"].astype(np.int8)
 
     def observe(self) -> Observation:
+        """The observations, with a row for each game."""
         return unpack(observe_all(self._records))
 
     def play(self, actions: ArrayLike) -> None:

@@ -1,5 +1,7 @@
 """A card is one small integer: its rank in the low four bits, and its suit, if any, above."""
 
+from collections.abc import Callable
+
 NO_CARD = 0
 ACE = 1
 KING = 13
@@ -14,6 +16,8 @@ RANK_BITS = (1 << SUIT_SHIFT) - 1
 RANK_LETTERS = "A23456789TJQK"
 SUIT_LETTERS = "cdhs"
 SUIT_SYMBOLS = "♣♦♥♠"
+
+CardNamer = Callable[[int], str]
 
 
 def make_card(rank: int, suit: int = NO_SUIT) -> int:

@@ -1,9 +1,13 @@
 """Deal numbers, and the splits that keep training apart from testing."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ._support.checks import check_choice, check_integer
+
+Deals = Sequence[int] | NDArray[np.integer]
 
 LAST_DEAL = 2**63 - 1
 TYPED_DECK = -1

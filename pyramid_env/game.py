@@ -2,12 +2,13 @@
 
 import numpy as np
 
+from ._support.records import Records
 from .actions import ACTIONS, IllegalActionError, check_action
 from .deals import SPLITS, TYPED_DECK, check_deal
 from .engine.dealing import start_deals, start_decks
 from .engine.observe import observe_all
 from .engine.restore import restore, shuffle_unseen_rows
-from .engine.state import Records, copy_rows, new_games
+from .engine.state import copy_rows, new_games
 from .engine.step import NO_ROW, play_rows
 from .notation import Deck, as_deck
 from .observation import Observation, ObservationLike, as_batch, unpack
@@ -16,7 +17,7 @@ from .view import View
 
 
 class Game:
-    """A game in progress. It holds the hidden cards, so fair agents use `from_observation`.
+    """A game in progress. It holds the hidden cards, so agents use `from_observation`.
 
     Args:
         rules: A `Rules` or a preset's name.
@@ -65,6 +66,7 @@ class Game:
 
     @property
     def rules(self) -> Rules:
+        """The rules that it is played under."""
         return self._rules
 
     @property
@@ -74,17 +76,21 @@ class Game:
 
     @property
     def cards_cleared(self) -> int:
+        """How many of the cards that a win needs are gone."""
         return int(self._records["cleared"][0])
 
     @property
     def won(self) -> bool:
-        return self.cards_cleared == self._rules.cards_to_clear
+        """Whether all of them are."""
+        return self._rules.is_won(self.cards_cleared)
 
     @property
     def over(self) -> bool:
+        """Whether it is won, or no move is legal."""
         return not self._records["legal"][0]
 
     def legal_actions(self) -> list[int]:
+        """In ascending order; none once the game is over."""
         legal = int(self._records["legal"][0])
         return [action for action in range(ACTIONS) if legal >> action & 1]
 
@@ -106,6 +112,7 @@ class Game:
         self._records = self._earlier.pop()
 
     def observe(self) -> Observation:
+        """The observation that `PyramidEnv` would give, with the memory keys."""
         return {key: values[0] for key, values in unpack(observe_all(self._records)).items()}
 
     def view(self) -> View:

@@ -6,13 +6,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._support.jit import kernel
+from ._support.records import Records
 from .actions import ACTIONS, DRAW
 from .engine.moves import forced_action, is_top_card_unseen, move_cards, update_piles
 from .engine.observe import observe_all
 from .engine.restore import restore
-from .engine.state import Records, copy_rows
+from .engine.state import copy_rows
 from .observation import Observation, ObservationLike, field_of, unpack
 from .rules import Rules, as_rules
+
+Scores = NDArray[np.floating] | NDArray[np.integer]
 
 
 class Afterstates(NamedTuple):
@@ -36,26 +39,37 @@ class Afterstates(NamedTuple):
     won: NDArray[np.bool_]
     lost: NDArray[np.bool_]
 
-    def best_entries(self, scores: NDArray[np.floating] | NDArray[np.integer]) -> NDArray[np.int64]:
+    def best_entries(self, scores: Scores) -> NDArray[np.int64]:
         """For each row with a move, its entry with the highest score; ties go to the first."""
-        by_row_then_score = np.lexsort((-scores, self.rows))
-        return by_row_then_score[np.flatnonzero(np.diff(self.rows, prepend=-1))]
+        return best_entries(self.rows, scores)
+
+
+def best_entries(rows: NDArray[np.int64], *scores: Scores) -> NDArray[np.int64]:
+    """The index of each row's highest-scoring entry. Later scores break ties, then the order does.
+
+    Args:
+        rows: The row that each entry belongs to, in ascending order.
+        scores: One or more arrays, with a score for each entry.
+    """
+    by_row_then_score = np.lexsort((*(-score for score in reversed(scores)), rows))
+    return by_row_then_score[np.flatnonzero(np.diff(rows, prepend=-1))]
 
 
 def afterstates(observations: ObservationLike, rules: Rules | str) -> Afterstates:
     """What is known after each legal action. Needs the memory keys."""
-    before = restore(observations, as_rules(rules))
+    rules = as_rules(rules)
+    before = restore(observations, rules)
     rows, actions = np.divmod(np.flatnonzero(observations["action_mask"]), ACTIONS)
     games = copy_rows(before, rows)
     turns_card = np.empty(len(games), np.bool_)
     _play_blind(games, actions, turns_card)
-    won = games["cleared"] == games["cards_to_clear"]
+    won = rules.is_won(games["cleared"])
     lost = (games["legal"] == 0) & ~won
     return Afterstates(rows, actions, unpack(observe_all(games)), turns_card, won, lost)
 
 
 def forced_actions(observations: ObservationLike) -> NDArray[np.int64]:
-    """For each row its first King, or else its only move; -1 where it has a choice or no move."""
+    """Each row's forced move: its first King, or else its sole legal move. -1 where it has none."""
     masks = np.ascontiguousarray(field_of(observations, "action_mask"), np.int8)
     actions = np.empty(len(masks), np.int64)
     _find_forced(masks, actions)
@@ -64,6 +78,7 @@ def forced_actions(observations: ObservationLike) -> NDArray[np.int64]:
 
 @kernel
 def _play_blind(games: Records, actions: NDArray[np.int64], turns_card: NDArray[np.bool_]) -> None:
+    """Play each action as far as it goes without showing an unseen card."""
     for row, action in enumerate(actions):
         game = games[row]
         if action == DRAW and is_top_card_unseen(game):
@@ -76,6 +91,7 @@ def _play_blind(games: Records, actions: NDArray[np.int64], turns_card: NDArray[
 
 @kernel
 def _find_forced(masks: NDArray[np.int8], actions: NDArray[np.int64]) -> None:
+    """Write the forced action of each mask."""
     for row in range(len(masks)):
         legal = 0
         for action in range(ACTIONS):

@@ -99,6 +99,7 @@ def as_batch(observation: ObservationLike) -> Observation:
 
 
 def select_rows(observations: ObservationLike, rows: NDArray[Any] | slice | int) -> Observation:
+    """Some rows of a batch, by any NumPy index."""
     return {key: values[rows] for key, values in observations.items()}
 
 

@@ -1,11 +1,20 @@
 """The variants of the game."""
 
 from dataclasses import dataclass
+from typing import Any, overload
+
+import numpy as np
+from numpy.typing import NDArray
 
 from ._support.checks import check_choice, check_flag, check_integer
 from .layout import DECK_SIZE, PYRAMID_SIZE
 
 MAX_PASSES = 9
+
+
+def makes_a_win(cards_cleared: Any, cards_to_clear: int) -> Any:
+    """What "won" means. A plain function, so that the engine can compile it too."""
+    return cards_cleared == cards_to_clear
 
 
 @dataclass(frozen=True)
@@ -29,7 +38,7 @@ class Rules:
 
     @staticmethod
     def preset(name: str) -> "Rules":
-        """The rules called `standard`, `one-pass`, `open-stock` or `clear-all`."""
+        """The rules that have this name in `PRESETS`."""
         return PRESETS[check_choice("rules", name, PRESETS)]
 
     @property
@@ -39,7 +48,18 @@ class Rules:
 
     @property
     def cards_to_clear(self) -> int:
+        """How many cards a win takes."""
         return DECK_SIZE if self.clear_all else PYRAMID_SIZE
+
+    @overload
+    def is_won(self, cards_cleared: int) -> bool: ...
+
+    @overload
+    def is_won(self, cards_cleared: NDArray[Any]) -> NDArray[np.bool_]: ...
+
+    def is_won(self, cards_cleared: int | NDArray[Any]) -> Any:
+        """Whether a game with so many cards cleared is won; for an array, whether each is."""
+        return makes_a_win(cards_cleared, self.cards_to_clear)
 
 
 PRESETS = {
@@ -48,6 +68,7 @@ PRESETS = {
     "open-stock": Rules(open_stock=True),
     "clear-all": Rules(clear_all=True),
 }
+"""The named rules. The environment ids and the commands' choices are made from these."""
 
 
 def as_rules(rules: Rules | str) -> Rules:

@@ -1,16 +1,15 @@
 """What someone at the table can see of a game, and its moves in cards and words."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
+
 from .actions import DRAW, slot_name, slots_of_action
-from .cards import KING, NO_CARD, PAIR_TOTAL, card_text, rank_of
+from .cards import KING, NO_CARD, PAIR_TOTAL, CardNamer, card_text, rank_of
 from .engine.shapes import EXPOSED, NO_POSITION
-from .engine.state import NO_ACTION, Record
+from .engine.state import NO_ACTION
 from .layout import LANES, STOCK_SLOT, WASTE_SLOT
 from .rules import Rules
-
-CardNamer = Callable[[int], str]
 
 
 def _with_pile(card: str, slot: int) -> str:
@@ -25,6 +24,7 @@ class Move:
     cards: tuple[int, ...]
 
     def words(self, name: CardNamer = card_text) -> str:
+        """The move as it is told afterwards, with each card written by `name`."""
         if self.action == DRAW:
             return f"draw {name(self.cards[0])}" if self.cards else "turn the waste over"
         return "remove " + " and ".join(
@@ -35,7 +35,14 @@ class Move:
 
 @dataclass(frozen=True)
 class View:
-    """The face-up cards, with their suits. 0 stands for no card."""
+    """The face-up cards, with their suits. 0 stands for no card.
+
+    Attributes:
+        pyramid: The card at each position.
+        exposed: The positions whose cards are playable.
+        slots: The playable card in each of the nine slots.
+        last_move: None before the first move.
+    """
 
     rules: Rules
     pyramid: tuple[int, ...]
@@ -49,7 +56,8 @@ class View:
     last_move: Move | None
 
     @classmethod
-    def of(cls, game: Record, rules: Rules) -> "View":
+    def of(cls, game: np.void, rules: Rules) -> "View":
+        """The view of an engine's record. Use `Game.view` to get one."""
         pyramid = tuple(game["pyramid"].tolist())
         positions = EXPOSED[game["shape_id"]].tolist()
         slots = [NO_CARD if at == NO_POSITION else pyramid[at] for at in positions]
@@ -72,10 +80,12 @@ class View:
 
     @property
     def won(self) -> bool:
-        return self.cards_cleared == self.rules.cards_to_clear
+        """Whether the game is won."""
+        return self.rules.is_won(self.cards_cleared)
 
     @property
     def pass_number(self) -> int:
+        """The pass through the stock, from 1."""
         return self.rules.passes - self.redeals_left
 
     def describe(self, action: int, name: CardNamer = card_text) -> str:

@@ -72,6 +72,11 @@ def flags(cli):
             yield f"pyramid {command} {flag}"
 
 
+def as_callers_see(lines):
+    """No call can tell what `*args` or `**options` is named."""
+    return {re.sub(r"\((var_\w+): \w+\)", r"(\1)", line) for line in lines}
+
+
 def playthrough(preset, deal, actions):
     env = gym.make(ENV_IDS[preset])
     observation, _ = env.reset(options={"deal": deal})
@@ -100,7 +105,7 @@ def scores_along_a_game(algo):
 def test_public_names_signatures_and_flags_remain(cli):
     promised = set((DATA / "interface.txt").read_text().splitlines())
     assert len(promised) > 300
-    assert promised - {*python_interface(), *flags(cli)} == set()
+    assert as_callers_see(promised) - as_callers_see([*python_interface(), *flags(cli)]) == set()
 
 
 @pytest.mark.parametrize("deal", PINNED["decks"])

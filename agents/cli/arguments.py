@@ -5,19 +5,24 @@ import re
 import secrets
 import sys
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 import tyro
 
-from pyramid_env import SPLITS, Deck, DeckError, read_decks
+from pyramid_env import PRESETS, SPLITS, Deck, DeckError, read_decks
 from pyramid_env.notation import as_deck
 from pyramid_env.notation.decoding import MAX_BYTES
 
 from .console import STANDARD_STREAM
 
 Arguments = TypeVar("Arguments")
-Preset = Literal["standard", "one-pass", "open-stock", "clear-all"]
-Split = Literal["test", "validation", "train"]
+
+if TYPE_CHECKING:
+    Preset = str
+    Split = str
+else:  # tyro takes its choices from a Literal, which a type checker cannot work out.
+    Preset = Literal[*PRESETS]
+    Split = Literal[*SPLITS]
 
 DEFAULT_ADVISER = "planner"
 _THOUSANDS = re.compile(r"(?<=\d)[,_](?=\d{3}(?!\d))")

@@ -36,7 +36,7 @@ class Arguments:
     baseline: str | None = None
     """The agent that the others are compared with; by default greedy, or else the first."""
     seed: int = 0
-    """For agents with dice."""
+    """For agents that play at random."""
     jobs: int = 1
     """Worker processes; -1 for every core."""
     scheduler: str | None = None

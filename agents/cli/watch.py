@@ -33,7 +33,7 @@ class Arguments:
     deck: str | None = None
     """The 52 cards, or a file of them."""
     seed: int = 0
-    """For agents with dice."""
+    """For agents that play at random."""
     speed: float = 3.0
     """Moves a second, on a terminal; 0 for no waiting."""
     step: bool = False

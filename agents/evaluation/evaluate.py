@@ -50,7 +50,7 @@ def evaluate(
         split: `test`, `validation` or `train`.
         baseline: The agent that the others are compared with: a name among them, or a spec to add.
             By default `greedy` if it plays, and otherwise the first.
-        seed: For agents with dice.
+        seed: For agents that play at random.
         jobs: Worker processes; -1 for every core.
         scheduler: The address of a Dask scheduler, in place of `jobs`.
         batch_size: Deals played at once. Like the workers, it does not change the result.
@@ -148,5 +148,5 @@ def _settle_baseline(wanted: list[tuple[Entry, Any]], baseline: str | None) -> s
             raise ValueError(f"two agents are called {name}; tell them apart with name=spec")
     if baseline is not None:
         return baseline
-    fair = [entry.name for entry, _ in wanted if not entry.is_oracle]
-    return DEFAULT_BASELINE if DEFAULT_BASELINE in fair else next(iter(fair), None)
+    players = [entry.name for entry, _ in wanted if not entry.is_oracle]
+    return DEFAULT_BASELINE if DEFAULT_BASELINE in players else next(iter(players), None)

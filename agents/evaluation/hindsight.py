@@ -1,4 +1,4 @@
-"""Where a winnable game was lost. It sees the stock, so a fair agent may not have known better."""
+"""Where a winnable game was lost. It sees the stock, so the agent may not have known better."""
 
 from dataclasses import dataclass
 

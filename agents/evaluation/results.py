@@ -109,9 +109,8 @@ class Result:
 
     def won(self, name: str) -> NDArray[np.bool_]:
         """For each deal, whether the agent won it; for the oracle, whether it is winnable."""
-        goal = WINNABLE if self.entry(name).is_oracle else self.rules.cards_to_clear
-        won: NDArray[np.bool_] = self.outcomes(name) == goal
-        return won
+        outcomes = self.outcomes(name)
+        return outcomes == WINNABLE if self.entry(name).is_oracle else self.rules.is_won(outcomes)
 
     def won_only_by(self, name: str, other: str) -> NDArray[np.int64]:
         """The deal numbers that one agent won and the other did not."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pyramid_env import DRAW, exposed_positions, select_rows
+from pyramid_env import DRAW, best_entries, exposed_positions, select_rows
 from pyramid_env.actions import FIRST_SLOT, SECOND_SLOT
 from pyramid_env.layout import LANES, OVERLAPS, PYRAMID_SIZE, ROW_OF, ROWS, SLOTS
 from pyramid_env.observation import Observation
@@ -40,5 +40,4 @@ def _best_pairs(observations: Observation) -> Actions:
     from_pyramid = np.sum([first >= 0, second >= 0], axis=0)
     height = _HEIGHT[first] + _HEIGHT[second]
 
-    best_first = np.lexsort((-height, -from_pyramid, -newly_exposed, rows))
-    return actions[best_first[np.flatnonzero(np.diff(rows, prepend=-1))]]
+    return actions[best_entries(rows, newly_exposed, from_pyramid, height)]

@@ -12,7 +12,7 @@ from pyramid_env.observation import Observation
 COST_OF_LEAVING = 2 * ROWS - ROW_OF
 EXPOSED_BONUS = 2
 CHAIN_BONUS = 4
-STRANDED_PENALTY = 1000
+DEAD_PENALTY = 1000
 
 
 class GuideAgent(ChoosingAgent):
@@ -33,5 +33,5 @@ class GuideAgent(ChoosingAgent):
         score += EXPOSED_BONUS * (present & (after["coverage"] == 0)).sum(axis=1)
         score += CHAIN_BONUS * after["action_mask"][:, :DRAW].any(axis=1)
         # Keep a partner that a buried card needs.
-        score -= STRANDED_PENALTY * pairings(after, self.rules).dead
+        score -= DEAD_PENALTY * pairings(after, self.rules).dead
         return score

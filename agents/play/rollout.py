@@ -35,7 +35,7 @@ def win_rate(agent: AnyAgent, rules: Rules, deals: range) -> float:
     cleared = np.concatenate(
         [play_deals(agent, rules, part) for part in batches(deals, BATCH_SIZE)]
     )
-    return float(np.mean(cleared == rules.cards_to_clear))
+    return float(np.mean(rules.is_won(cleared)))
 
 
 def _play(agent: AnyAgent, rules: Rules, deals: Deals, seed: int) -> NDArray[np.int8]:

@@ -37,7 +37,7 @@ class SB3Agent(ChoosingAgent):
         model: A MaskablePPO, PPO, A2C or DQN model over the 46 actions.
         transform: Turns a batch of observations into the batch that the model was trained on.
             Without it, the model gets the keys that its observation space has.
-        skip_forced: Play Kings and only-moves for a model that trained with `skip_forced`.
+        skip_forced: Play forced moves for a model that trained with `skip_forced`.
     """
 
     def __init__(

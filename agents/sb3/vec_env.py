@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Never
 
 import gymnasium as gym
 import numpy as np
@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import VecEnv
 
-from pyramid_env import PyramidVectorEnv, select_rows
+from pyramid_env import MAX_EPISODE_STEPS, PyramidVectorEnv, Rules, select_rows
+from pyramid_env.deals import Deals
 from pyramid_env.observation import Observation
 
 Indices = int | Sequence[int] | Any | None
@@ -19,16 +20,59 @@ Infos = list[dict[str, Any]]
 
 
 class PyramidVecEnv(VecEnv):
-    """Many games for Stable-Baselines3. Keyword arguments are the vector environment's.
+    """Many games of Pyramid Solitaire for Stable-Baselines3, stepped by one compiled call.
 
-    To keep steps fast, a game's info is empty except when its episode ends or its action is
-    illegal. It then has the environment's keys, and at the end those that SB3 expects.
+    **Observation.** `pyramid_env.PyramidEnv`'s dict of `int8` arrays, with a row for every game.
+
+    **Action.** An integer from 0 to 45 for each game. `action_masks` gives the legal ones.
+
+    **Reward.** One `float32` for each game. Each card that the win needs earns an equal share of
+    1, and the win earns 1 more.
+
+    **End.** A game is done when it is won, no move is legal, or `max_episode_steps` is reached. Its
+    row is dealt anew in the same step, and its info has the `terminal_observation`.
+
+    **Info.** To keep steps fast, a game's info is empty except when its episode ends or its action
+    is illegal. It then has the environment's keys, and at the end those that SB3 expects.
+
+    The arguments mean what they do for `pyramid_env.PyramidVectorEnv`, but `copy` must stay true.
     """
 
-    def __init__(self, num_envs: int = 1, **options: Any) -> None:
-        if not options.get("copy", True):
+    def __init__(
+        self,
+        num_envs: int = 1,
+        *,
+        rules: Rules | str = "standard",
+        reward: str = "progress",
+        on_illegal: str = "ignore",
+        illegal_reward: float = -0.01,
+        skip_forced: bool = False,
+        memory: bool = True,
+        deals: Deals | None = None,
+        max_episode_steps: int | None = MAX_EPISODE_STEPS,
+        threads: int = 1,
+        copy: bool = True,
+        render_mode: str | None = None,
+        **unknown: Never,
+    ) -> None:
+        if not copy:
             raise ValueError("copy=False would corrupt the observations that SB3 has stored")
-        self.games = PyramidVectorEnv(num_envs, autoreset_mode=AutoresetMode.DISABLED, **options)
+        self.games = PyramidVectorEnv(
+            num_envs,
+            rules=rules,
+            reward=reward,
+            on_illegal=on_illegal,
+            illegal_reward=illegal_reward,
+            skip_forced=skip_forced,
+            memory=memory,
+            deals=deals,
+            autoreset_mode=AutoresetMode.DISABLED,
+            max_episode_steps=max_episode_steps,
+            threads=threads,
+            copy=copy,
+            render_mode=render_mode,
+            **unknown,
+        )
         super().__init__(
             num_envs, self.games.single_observation_space, self.games.single_action_space
         )

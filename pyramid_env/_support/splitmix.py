@@ -24,11 +24,13 @@ def random_word(seed: Any, index: int) -> np.uint64:
 
 @compiled
 def random_below(word: np.uint64, bound: int) -> np.int64:
+    """Scale a random word to a number from 0 to `bound - 1`."""
     return np.int64(((word >> _HALF) * np.uint64(bound)) >> _HALF)
 
 
 @compiled
 def shuffle(cards: NDArray[np.int8], seed: Any) -> None:
+    """Fisher and Yates's shuffle, in place, from the last card down."""
     for index in range(len(cards) - 1):
         last = len(cards) - 1 - index
         other = random_below(random_word(seed, index), last + 1)
@@ -37,6 +39,7 @@ def shuffle(cards: NDArray[np.int8], seed: Any) -> None:
 
 @kernel
 def _absorb(hashes: NDArray[np.uint64], values: NDArray[np.int8]) -> None:
+    """Mix each row's values into its hash."""
     for row in range(len(hashes)):
         for value in values[row]:
             hashes[row] = random_word(hashes[row], value)

@@ -4,33 +4,37 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._support.jit import compiled, kernel
+from .._support.records import Records
 from .._support.splitmix import shuffle
 from ..cards import ACE, NEW_DECK, NO_CARD, RANK_BITS, RANKS
 from ..deals import TYPED_DECK
 from ..layout import DECK_SIZE, PYRAMID_SIZE, STOCK_SIZE
 from .moves import see_stock_top, update_lanes, update_piles
 from .shapes import FULL_SHAPE
-from .state import NO_ACTION, Record, Records
+from .state import NO_ACTION, GameRecord
 
 _NEW_DECK = np.array(NEW_DECK, np.int8)
 
 
 @compiled
 def _shuffle_deal(deck: NDArray[np.int8], deal: int) -> None:
+    """Write the deck that a deal number names."""
     for index in range(DECK_SIZE):
         deck[index] = _NEW_DECK[index]
     shuffle(deck, deal)
 
 
 @compiled
-def start_deal(game: Record, deal: int, scratch_deck: NDArray[np.int8]) -> None:
+def start_deal(game: GameRecord, deal: int, scratch_deck: NDArray[np.int8]) -> None:
+    """Start a numbered deal. `scratch_deck` is overwritten."""
     _shuffle_deal(scratch_deck, deal)
     _start_deck(game, scratch_deck)
     game.deal = deal
 
 
 @compiled
-def _start_deck(game: Record, deck: NDArray[np.int8]) -> None:
+def _start_deck(game: GameRecord, deck: NDArray[np.int8]) -> None:
+    """Lay out a deck. The game keeps its rules and its random state."""
     for position in range(PYRAMID_SIZE):
         game.pyramid[position] = deck[position]
     for rank in range(RANKS):
@@ -52,6 +56,7 @@ def _start_deck(game: Record, deck: NDArray[np.int8]) -> None:
 
 @kernel
 def start_decks(games: Records, rows: NDArray[np.int64], decks: NDArray[np.int8]) -> None:
+    """Start game `rows[i]` from `decks[i]`."""
     for index, row in enumerate(rows):
         _start_deck(games[row], decks[index])
 
@@ -63,11 +68,13 @@ def _shuffle_deals(deals: NDArray[np.int64], decks: NDArray[np.int8]) -> None:
 
 
 def decks_of_deals(deals: NDArray[np.int64]) -> NDArray[np.int8]:
+    """The 52 cards of each deal number, in the order of a `Deck`."""
     decks = np.empty((len(deals), DECK_SIZE), np.int8)
     _shuffle_deals(deals, decks)
     return decks
 
 
 def start_deals(games: Records, rows: NDArray[np.int64], deals: NDArray[np.int64]) -> None:
+    """Start game `rows[i]` from `deals[i]`."""
     start_decks(games, rows, decks_of_deals(deals))
     games["deal"][rows] = deals

@@ -18,8 +18,9 @@ from .._support.jit import compiled
 from ..actions import ACTION_OF_SLOTS, DRAW, FIRST_SLOT, KING_ACTION, SECOND_SLOT
 from ..cards import ACE, KING, NO_CARD, PAIR_TOTAL, RANK_BITS
 from ..layout import LANES, STOCK_SIZE, STOCK_SLOT, WASTE_SLOT
+from ..rules import makes_a_win
 from .shapes import EXPOSED, NO_POSITION, SHAPE_AFTER
-from .state import NO_ACTION, Record
+from .state import NO_ACTION, GameRecord
 
 KING_ACTION_BITS = sum(1 << int(action) for action in KING_ACTION)
 _LANE_ACTION_BITS = sum(1 << action for action in range(DRAW) if SECOND_SLOT[action] < LANES)
@@ -35,25 +36,27 @@ _PARTNER_WORD = np.array(
     [(PAIR_TOTAL - rank) * EACH_BYTE if ACE <= rank < KING else -1 for rank in range(KING + 1)]
 )
 
-
-@compiled
-def is_won(game: Record) -> bool:
-    return bool(game.cleared == game.cards_to_clear)
+_makes_a_win = compiled(makes_a_win)
 
 
 @compiled
-def is_over(game: Record) -> bool:
+def is_won(game: GameRecord) -> bool:
+    return bool(_makes_a_win(game.cleared, game.cards_to_clear))
+
+
+@compiled
+def is_over(game: GameRecord) -> bool:
     return bool(game.legal == 0)
 
 
 @compiled
-def is_legal(game: Record, action: int) -> bool:
+def is_legal(game: GameRecord, action: int) -> bool:
     return has_bit(game.legal, action)
 
 
 @compiled
 def forced_action(legal: int) -> int:
-    """The first King, or else the only move. NO_ACTION where there is a choice or no move."""
+    """The first King, or else the sole legal move. NO_ACTION where there is a choice or no move."""
     if legal & KING_ACTION_BITS:
         return int(lowest_bit(legal & KING_ACTION_BITS))
     if legal and not without_lowest_bit(legal):
@@ -62,7 +65,7 @@ def forced_action(legal: int) -> int:
 
 
 @compiled
-def play(game: Record, action: int) -> None:
+def play(game: GameRecord, action: int) -> None:
     """Make a legal move."""
     move_cards(game, action)
     see_stock_top(game)
@@ -70,7 +73,8 @@ def play(game: Record, action: int) -> None:
 
 
 @compiled
-def move_cards(game: Record, action: int) -> None:
+def move_cards(game: GameRecord, action: int) -> None:
+    """The first part of a move: it turns up no open stock, and `update_piles` must follow."""
     game.last_action = action
     game.last_cards[0] = game.last_cards[1] = NO_CARD
     if action != DRAW:
@@ -85,7 +89,8 @@ def move_cards(game: Record, action: int) -> None:
 
 
 @compiled
-def _remove(game: Record, slot: int) -> int:
+def _remove(game: GameRecord, slot: int) -> int:
+    """Take away a slot's card, and return it."""
     if slot == WASTE_SLOT:
         card = game.waste[STOCK_SIZE - game.waste_count]
         game.waste_count -= 1
@@ -102,7 +107,8 @@ def _remove(game: Record, slot: int) -> int:
 
 
 @compiled
-def _draw(game: Record) -> int:
+def _draw(game: GameRecord) -> int:
+    """Turn the top of the stock onto the waste, and return it."""
     card: int = game.stock[STOCK_SIZE - game.stock_count]
     _see_top_card(game)
     game.stock_count -= 1
@@ -112,7 +118,8 @@ def _draw(game: Record) -> int:
 
 
 @compiled
-def _redeal(game: Record) -> None:
+def _redeal(game: GameRecord) -> None:
+    """Turn the waste over to be the stock."""
     count = game.waste_count
     for depth in range(count):
         game.stock[STOCK_SIZE - 1 - depth] = game.waste[STOCK_SIZE - count + depth]
@@ -122,25 +129,27 @@ def _redeal(game: Record) -> None:
 
 
 @compiled
-def is_top_card_unseen(game: Record) -> bool:
+def is_top_card_unseen(game: GameRecord) -> bool:
     return bool(0 < game.stock_count == game.unseen_count)
 
 
 @compiled
-def _see_top_card(game: Record) -> None:
+def _see_top_card(game: GameRecord) -> None:
+    """Count the top of the stock as seen, unless it already is."""
     is_new = game.stock_count == game.unseen_count
     game.unseen[(game.stock[STOCK_SIZE - game.stock_count] & RANK_BITS) - ACE] -= is_new
     game.unseen_count -= is_new
 
 
 @compiled
-def see_stock_top(game: Record) -> None:
+def see_stock_top(game: GameRecord) -> None:
+    """Turn up the top card, if the stock is open."""
     if game.open_stock and game.stock_count > 0:
         _see_top_card(game)
 
 
 @compiled
-def update_lanes(game: Record) -> None:
+def update_lanes(game: GameRecord) -> None:
     """Bring the lane slots, and the removals among them, up to date. `update_piles` must follow."""
     ranks = removals = 0
     for lane in range(LANES):
@@ -153,7 +162,7 @@ def update_lanes(game: Record) -> None:
 
 
 @compiled
-def update_piles(game: Record) -> None:
+def update_piles(game: GameRecord) -> None:
     """Bring the two pile slots, and with them all legal actions, up to date."""
     ranks = load_word(game.playable, 0) & _LANE_BYTES
     waste_top = _top_rank(game.waste, game.waste_count)
@@ -175,12 +184,14 @@ def _all_bits_if(condition: bool) -> np.int64:
 
 @compiled
 def _top_rank(pile: NDArray[np.int8], count: int) -> int:
+    """NO_CARD for an empty pile."""
     return int(pile[STOCK_SIZE - max(count, 1)] & RANK_BITS & _all_bits_if(count > 0))
 
 
 @compiled
-def _can_draw(game: Record) -> np.int64:
-    return np.int64((game.stock_count > 0) | (game.redeals_left > 0) & (game.waste_count > 0))
+def _can_draw(game: GameRecord) -> int:
+    """1 if a draw or a redeal is possible, and otherwise 0."""
+    return int(np.int64((game.stock_count > 0) | (game.redeals_left > 0) & (game.waste_count > 0)))
 
 
 @compiled

@@ -5,11 +5,12 @@ from numpy.typing import NDArray
 
 from .._support.bits import CHUNK, WORD, copy_chunk, load_word, spread_bits, store_word
 from .._support.jit import compiled, kernel
+from .._support.records import Records
 from ..cards import RANK_BITS
 from ..layout import PYRAMID_SIZE, STOCK_SIZE, WASTE_SLOT
 from ..observation import FIELDS, OBSERVATION_BYTES, Block, Field, new_block
 from .shapes import COVERAGE as COVERAGE_OF_SHAPE
-from .state import Record, Records
+from .state import GameRecord
 
 ACTION_MASK = FIELDS["action_mask"]
 COVERAGE = FIELDS["coverage"]
@@ -33,7 +34,8 @@ def offset_of(field: Field, count: int, row: int) -> int:
 
 
 @compiled
-def observe(game: Record, block: Block, count: int, row: int) -> None:
+def observe(game: GameRecord, block: Block, count: int, row: int) -> None:
+    """Write one game's row, in a block of `count` games."""
     _write_mask(block, offset_of(ACTION_MASK, count, row), game.legal)
     _write_long(block, COVERAGE, count, row, COVERAGE_OF_SHAPE[game.shape_id], 0, PYRAMID_SIZE)
     _write_long(block, PYRAMID, count, row, game.pyramid, 0, PYRAMID_SIZE)
@@ -53,6 +55,7 @@ def observe(game: Record, block: Block, count: int, row: int) -> None:
 
 @compiled
 def _write_mask(block: Block, offset: int, legal: int) -> None:
+    """Write a byte for each bit of `legal`."""
     for start in (0, CHUNK, ACTION_MASK.length - CHUNK):
         spread_bits(block, offset + start, legal >> start)
 
@@ -67,6 +70,7 @@ def _write_long(
     first: int,
     shown: int,
 ) -> None:
+    """Write the ranks of `shown` cards from `first`, then zeros. For fields of 16 to 32 bytes."""
     offset = offset_of(field, count, row)
     for start in (0, field.length - CHUNK):
         copy_chunk(block, offset + start, cards, first + start, _TOP_RANKS[shown], start)
@@ -76,18 +80,21 @@ def _write_long(
 def _write_short(
     block: Block, field: Field, count: int, row: int, values: NDArray[np.int8]
 ) -> None:
+    """Copy a field of 8 to 16 bytes."""
     for start in (0, field.length - WORD):
         store_word(block, offset_of(field, count, row) + start, load_word(values, start))
 
 
 @kernel
 def observe_rows(games: Records, block: Block) -> None:
+    """Write every game's observation into a block."""
     count = len(block) // OBSERVATION_BYTES
     for row in range(count):
         observe(games[row], block, count, row)
 
 
 def observe_all(games: Records) -> Block:
+    """A new block with every game's observation."""
     block = new_block(len(games))
     observe_rows(games, block)
     return block

@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from .._support.bits import count_bits
 from .._support.jit import compiled, kernel
+from .._support.records import Records
 from .._support.splitmix import shuffle
 from ..cards import ACE, KING, NO_CARD, PAIR_TOTAL, RANKS, SUITS
 from ..deals import TYPED_DECK
@@ -23,7 +24,7 @@ from .observe import (
     offset_of,
 )
 from .shapes import PRESENT_BITS, SHAPES
-from .state import NO_ACTION, Record, Records, new_games
+from .state import NO_ACTION, GameRecord, new_games
 
 _SOUND, _FLOATING_CARD, _WRONG_PILES, _WRONG_RANKS, _WRONG_RULES = range(5)
 _FAULTS = {
@@ -58,6 +59,7 @@ def restore(observations: ObservationLike, rules: Rules, afterstate: bool = Fals
 def _restore_rows(
     block: Block, games: Records, afterstate: bool, tally: NDArray[np.int64]
 ) -> tuple[int, int]:
+    """Fill new records from a block. Returns the first faulty row and its fault, or _SOUND."""
     for row in range(len(games)):
         fault = _restore_game(games[row], block, len(games), row, tally)
         if fault == _SOUND and not _fits_rules(games[row], afterstate):
@@ -69,8 +71,9 @@ def _restore_rows(
 
 @compiled
 def _restore_game(
-    game: Record, block: Block, count: int, row: int, tally: NDArray[np.int64]
+    game: GameRecord, block: Block, count: int, row: int, tally: NDArray[np.int64]
 ) -> int:
+    """Returns the observation's fault, or _SOUND."""
     game.deal = TYPED_DECK
     game.last_action = NO_ACTION
     game.redeals_left = block[offset_of(REDEALS_LEFT, count, row)]
@@ -92,7 +95,8 @@ def _restore_game(
 
 
 @compiled
-def _restore_pyramid(game: Record, pyramid: Block) -> bool:
+def _restore_pyramid(game: GameRecord, pyramid: Block) -> bool:
+    """False if no game can leave the pyramid in this shape."""
     present = 0
     for position in range(PYRAMID_SIZE):
         game.pyramid[position] = pyramid[position]
@@ -107,7 +111,7 @@ def _restore_pyramid(game: Record, pyramid: Block) -> bool:
 
 
 @compiled
-def _restore_waste(game: Record, waste: Block) -> None:
+def _restore_waste(game: GameRecord, waste: Block) -> None:
     size = 0
     while size < STOCK_SIZE and waste[size] != NO_CARD:
         size += 1
@@ -117,7 +121,8 @@ def _restore_waste(game: Record, waste: Block) -> None:
 
 
 @compiled
-def _restore_stock(game: Record, stock: Block, unseen: Block) -> bool:
+def _restore_stock(game: GameRecord, stock: Block, unseen: Block) -> bool:
+    """Put the seen cards on top of the unseen ones. False if the counts do not add up."""
     end = STOCK_SIZE
     for rank in range(KING, ACE - 1, -1):
         game.unseen[rank - ACE] = unseen[rank - ACE]
@@ -135,7 +140,8 @@ def _restore_stock(game: Record, stock: Block, unseen: Block) -> bool:
 
 
 @compiled
-def _ranks_pair_up(game: Record, tally: NDArray[np.int64]) -> bool:
+def _ranks_pair_up(game: GameRecord, tally: NDArray[np.int64]) -> bool:
+    """Whether each rank has as many cards left as its partner, and no more than a deck has."""
     for rank in range(KING + 1):
         tally[rank] = 0
     for position in range(PYRAMID_SIZE):
@@ -150,14 +156,15 @@ def _ranks_pair_up(game: Record, tally: NDArray[np.int64]) -> bool:
 
 
 @compiled
-def _fits_rules(game: Record, afterstate: bool) -> bool:
+def _fits_rules(game: GameRecord, afterstate: bool) -> bool:
+    """Whether the rules allow so many redeals, and an unseen card on top of the stock."""
     if game.redeals_left >= game.passes:
         return False
     return afterstate or not (game.open_stock and is_top_card_unseen(game))
 
 
 @compiled
-def shuffle_unseen(game: Record, seed: np.uint64) -> None:
+def shuffle_unseen(game: GameRecord, seed: np.uint64) -> None:
     shuffle(game.stock[STOCK_SIZE - game.unseen_count :], seed)
 
 

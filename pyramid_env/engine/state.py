@@ -1,48 +1,67 @@
 """The record that holds one game, hidden cards included."""
 
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .._support.records import Flag, Int8, Int8Array, Int16, Int32, Int64, Records, UInt64, dtype_of
 from ..cards import RANKS
 from ..layout import PYRAMID_SIZE, SLOTS, STOCK_SIZE
 from ..rules import Rules
 
-# Numba's records have no static type. Their fields are read as attributes.
-Record = Any
-Records = NDArray[np.void]
-
 NO_ACTION = -1
 
-GAME = np.dtype(
-    [
-        ("legal", np.int64),  # One bit for each legal action; 0 once the game is over.
-        ("deal", np.int64),
-        ("stream", np.uint64),  # The generator that picks this row's next deals.
-        ("steps", np.int32),
-        ("shape_id", np.int16),
-        # Both piles end at the end of their arrays, so a pile of n has its top at [-n]. They
-        # are read in whole chunks from there, which is why more fields must follow them.
-        ("stock", np.int8, STOCK_SIZE),
-        ("waste", np.int8, STOCK_SIZE),
-        ("pyramid", np.int8, PYRAMID_SIZE),
-        ("unseen", np.int8, RANKS),
-        ("playable", np.int8, SLOTS),  # Ranks; the three arrays of cards keep their suits.
-        ("stock_count", np.int8),
-        ("waste_count", np.int8),
-        ("unseen_count", np.int8),  # The unseen cards are always the bottom of the stock.
-        ("redeals_left", np.int8),
-        ("cleared", np.int8),
-        ("last_action", np.int8),
-        ("last_cards", np.int8, 2),  # What the last action removed or drew.
-        ("passes", np.int8),
-        ("open_stock", np.bool_),
-        ("clear_all", np.bool_),
-        ("cards_to_clear", np.int8),
-    ],
-    align=True,
-)
+
+class GameRecord:
+    """One game. Pickles hold these bytes, so the fields and their order must not change."""
+
+    legal: Int64
+    """One bit for each legal action; 0 once the game is over."""
+    deal: Int64
+    """The deal number, or TYPED_DECK."""
+    stream: UInt64
+    """The random state that picks this row's next deals."""
+    steps: Int32
+    """Environment steps since the deal, illegal ones included."""
+    shape_id: Int16
+    """Which positions still hold a card, as a row of the tables in `shapes`."""
+
+    # The piles are read in whole chunks from their tops, which is why more fields must follow them.
+    stock: Annotated[Int8Array, STOCK_SIZE]
+    """Cards, with their suits. A pile ends where its array does, so one of n has its top at -n."""
+    waste: Annotated[Int8Array, STOCK_SIZE]
+    """Laid out as the stock is."""
+    pyramid: Annotated[Int8Array, PYRAMID_SIZE]
+    """The card at each position, or NO_CARD."""
+    unseen: Annotated[Int8Array, RANKS]
+    """For each rank from the Ace, how many of its cards have never been face up."""
+    playable: Annotated[Int8Array, SLOTS]
+    """The rank in each slot, or NO_CARD."""
+
+    stock_count: Int8
+    """How many cards the stock holds."""
+    waste_count: Int8
+    """How many cards the waste holds."""
+    unseen_count: Int8
+    """How many cards are unseen. They are always the bottom of the stock."""
+    redeals_left: Int8
+    """Passes to come after this one."""
+    cleared: Int8
+    """How many of the cards that a win needs are gone."""
+    last_action: Int8
+    """The last move, or NO_ACTION."""
+    last_cards: Annotated[Int8Array, 2]
+    """What it removed or drew, then NO_CARD."""
+
+    # The game's `Rules`, under the same names.
+    passes: Int8
+    open_stock: Flag
+    clear_all: Flag
+    cards_to_clear: Int8
+
+
+GAME = dtype_of(GameRecord)
 
 
 def new_games(count: int, rules: Rules) -> Records:

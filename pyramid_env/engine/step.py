@@ -6,13 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._support.jit import compiled, kernel
+from .._support.records import Flag, Float64, Int8, Int32, Int64, Records, UInt64, dtype_of
 from .._support.splitmix import GOLDEN_GAMMA, random_word
 from ..actions import DRAW
 from ..observation import Block
 from .dealing import start_deal
 from .moves import forced_action, is_legal, is_over, is_won, play
 from .observe import observe
-from .state import NO_ACTION, Record, Records
+from .state import NO_ACTION, GameRecord
 
 WIN_REWARD = 1.0
 IGNORE, TERMINATE, RAISE = range(3)
@@ -22,21 +23,25 @@ NO_ROW = -1
 # before the first is observed, and few enough that they stay in the nearest cache.
 _ROWS_AT_ONCE = 64
 
-SETTINGS = np.dtype(
-    [
-        ("card_reward", np.float64),
-        ("illegal_reward", np.float64),
-        # New deals come from a list if there is one, and otherwise from this range.
-        ("first_deal", np.int64),
-        ("deal_stride", np.int64),
-        ("deal_count", np.uint64),
-        ("max_steps", np.int32),
-        ("on_illegal", np.int8),
-        ("skip_forced", np.bool_),
-        ("restart_finished", np.bool_),
-    ],
-    align=True,
-)
+
+class Settings:
+    """An environment's arguments. Pickles hold these bytes, so their layout must not change."""
+
+    card_reward: Float64
+    illegal_reward: Float64
+    # New deals come from a list if there is one, and otherwise from this range.
+    first_deal: Int64
+    deal_stride: Int64
+    deal_count: UInt64
+    max_steps: Int32
+    on_illegal: Int8
+    """IGNORE, TERMINATE or RAISE."""
+    skip_forced: Flag
+    restart_finished: Flag
+    """A step deals anew where the last one ended a game: Gymnasium's next-step mode."""
+
+
+SETTINGS = dtype_of(Settings)
 
 
 class Outcomes(NamedTuple):
@@ -55,17 +60,19 @@ OUTCOME_DTYPES = (np.float64, np.bool_, np.bool_, np.bool_, np.int64, np.bool_, 
 
 
 @compiled
-def _is_finished(game: Record, settings: Record) -> bool:
+def _is_finished(game: GameRecord, settings: Settings) -> bool:
+    """Terminated or truncated."""
     return bool(is_over(game) or game.steps >= settings.max_steps)
 
 
 @compiled
-def _breaks_rules(game: Record, action: int) -> bool:
+def _breaks_rules(game: GameRecord, action: int) -> bool:
+    """Whether an action is illegal. None is, once the game is over."""
     return not is_over(game) and not is_legal(game, action)
 
 
 @compiled
-def _advance(game: Record, action: int, settings: Record) -> float:
+def _advance(game: GameRecord, action: int, settings: Settings) -> float:
     """Take one step and return its reward."""
     game.steps += 1
     if is_over(game):
@@ -82,7 +89,8 @@ def _advance(game: Record, action: int, settings: Record) -> float:
 
 
 @compiled
-def _next_deal(game: Record, settings: Record, listed_deals: NDArray[np.int64]) -> int:
+def _next_deal(game: GameRecord, settings: Settings, listed_deals: NDArray[np.int64]) -> int:
+    """Draw a deal number, which advances the game's random state."""
     index = np.int64(random_word(game.stream, 0) % settings.deal_count)
     game.stream += GOLDEN_GAMMA
     if len(listed_deals):
@@ -92,6 +100,7 @@ def _next_deal(game: Record, settings: Record, listed_deals: NDArray[np.int64]) 
 
 @kernel
 def seed_streams(games: Records, rows: NDArray[np.int64], seeds: NDArray[np.uint64]) -> None:
+    """Set the random state of game `rows[i]` from `seeds[i]`."""
     for index, row in enumerate(rows):
         games[row].stream = random_word(seeds[index], 0)
 
@@ -104,6 +113,7 @@ def start_next_deals(
     listed_deals: NDArray[np.int64],
     scratch_deck: NDArray[np.int8],
 ) -> None:
+    """Start each of these rows on the deal that its random state picks."""
     for row in rows:
         start_deal(games[row], _next_deal(games[row], settings[0], listed_deals), scratch_deck)
 
@@ -153,7 +163,8 @@ def step_rows(
 
 
 @compiled
-def _report(game: Record, settings: Record, outcomes: Outcomes, row: int) -> None:
+def _report(game: GameRecord, settings: Settings, outcomes: Outcomes, row: int) -> None:
+    """Write the outcomes that follow from the game alone."""
     outcomes.terminated[row] = is_over(game)
     outcomes.truncated[row] = game.steps >= settings.max_steps
     outcomes.is_success[row] = is_won(game)

@@ -10,9 +10,9 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from .._support.checks import check_choice, check_flag, check_integer
-from ..deals import SPLITS, as_deal_array, check_deal
+from .._support.records import Records
+from ..deals import SPLITS, Deals, as_deal_array, check_deal
 from ..engine.dealing import start_deals, start_decks
-from ..engine.state import Records
 from ..engine.step import IGNORE, RAISE, SETTINGS, TERMINATE, seed_streams, start_next_deals
 from ..layout import DECK_SIZE
 from ..notation import as_deck
@@ -22,8 +22,6 @@ from ..rules import Rules, as_rules
 REWARDS = ("progress", "win")
 ON_ILLEGAL = {"ignore": IGNORE, "terminate": TERMINATE, "raise": RAISE}
 SEED_MODULUS = 2**64
-
-Deals = Sequence[int] | NDArray[np.integer]
 
 
 class Options:

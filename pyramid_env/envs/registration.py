@@ -2,15 +2,20 @@
 
 import gymnasium as gym
 
+from ..rules import PRESETS, Rules
+
 # Legal play never takes this long, so only illegal actions can reach it.
 MAX_EPISODE_STEPS = 500
 
-ENV_IDS = {
-    "standard": "PyramidSolitaire-v0",
-    "one-pass": "PyramidSolitaire-OnePass-v0",
-    "open-stock": "PyramidSolitaire-OpenStock-v0",
-    "clear-all": "PyramidSolitaire-ClearAll-v0",
-}
+
+def _env_id(preset: str) -> str:
+    """The default rules have the bare name, and `two-words` adds `-TwoWords`."""
+    variant = "" if PRESETS[preset] == Rules() else "-" + preset.title().replace("-", "")
+    return f"PyramidSolitaire{variant}-v0"
+
+
+ENV_IDS = {preset: _env_id(preset) for preset in PRESETS}
+"""Each preset's Gymnasium id."""
 
 
 def register_environments() -> None:

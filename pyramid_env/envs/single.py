@@ -1,6 +1,6 @@
 """The Gymnasium environment for one game."""
 
-from typing import Any
+from typing import Any, Never
 
 import gymnasium as gym
 import numpy as np
@@ -8,24 +8,75 @@ from numpy.typing import NDArray
 
 from .._support.checks import check_integer
 from ..actions import ACTIONS, check_action
+from ..deals import Deals
 from ..engine.observe import observe_all
 from ..engine.state import new_games
 from ..engine.step import step_single
 from ..game import Game
 from ..observation import OBSERVATION_BYTES, Block, Observation
+from ..rules import Rules
 from .options import Options, check_reset_options, seed_at_random
 from .rendering import RENDER_FPS, RENDER_MODES, check_render_mode, render_view
 
 
 class PyramidEnv(gym.Env[Observation, int | np.integer]):
-    """Pyramid Solitaire. docs/environment.md describes the arguments, which `Options` checks."""
+    """One game of Pyramid Solitaire: remove Kings, and pairs that total 13, to clear the pyramid.
+
+    **Observation.** A `Dict` of `int8` vectors, which is what a player with perfect memory knows.
+    Ranks run from 1 to 13, and 0 is no card. The nine *slots* are the exposed card of each of the
+    seven columns, the top of the waste, and the top of an open stock.
+
+    - `action_mask` (46): 1 for each legal action.
+    - `pyramid` (28): the rank at each position, row by row from the apex.
+    - `coverage` (28): how many cards still overlap each position.
+    - `playable` (9): the rank in each slot.
+    - `waste_top`, `stock_count`, `redeals_left` (1 each): what their names say.
+    - `waste`, `stock` (24 each): each pile from its top, as far as it has been seen.
+    - `unseen` (13): for each rank, how many of its cards have never been face up.
+
+    **Action.** `Discrete(46)`. 0 to 44 are the slot pairs `(i, j)` with `i <= j`, in order, and
+    remove those two cards, or a King where `i == j`. 45 draws, or turns the waste over.
+
+    **Reward.** Each card that the win needs earns an equal share of 1, and the win earns 1 more.
+
+    **End.** An episode terminates when the game is won or no move is legal. `gym.make` adds
+    truncation at 500 steps, which only illegal actions can reach.
+
+    **Info.** `action_mask`, `is_success`, `cards_cleared`, `illegal_action` and `deal`. The deal
+    number gives the stock away, so keep it from agents.
+
+    Args:
+        rules: A `Rules` or a preset's name.
+        reward: `"progress"` as above, or `"win"` for the 1 alone.
+        on_illegal: `"ignore"` moves nothing, `"terminate"` loses the game, and `"raise"` raises
+            `IllegalActionError`.
+        illegal_reward: What an illegal action earns.
+        skip_forced: After a legal action, forced moves (a King, or a sole legal move) play
+            themselves within the same step.
+        memory: If false, the observation has no `waste`, `stock` or `unseen`.
+        deals: The deal numbers that resets draw from; by default the training deals.
+        render_mode: `"ansi"`, `"human"` or `"rgb_array"`.
+        **unknown: Any other keyword raises ValueError.
+    """
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": RENDER_FPS}  # noqa: RUF012
 
     def __init__(
-        self, rules: Any = "standard", *, render_mode: str | None = None, **options: Any
+        self,
+        rules: Rules | str = "standard",
+        *,
+        reward: str = "progress",
+        on_illegal: str = "ignore",
+        illegal_reward: float = -0.01,
+        skip_forced: bool = False,
+        memory: bool = True,
+        deals: Deals | None = None,
+        render_mode: str | None = None,
+        **unknown: Never,
     ) -> None:
-        self._options = Options(rules, **options)
+        self._options = Options(
+            rules, reward, on_illegal, illegal_reward, skip_forced, memory, deals, **unknown
+        )
         self.rules = self._options.rules
         self.render_mode = check_render_mode(render_mode)
         self.observation_space = self._options.observation_space()
@@ -48,6 +99,7 @@ class PyramidEnv(gym.Env[Observation, int | np.integer]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
+        """Deal a game. `options` may pick it, with a `deal` number or the text of a `deck`."""
         seed = None if seed is None else check_integer("a seed", seed, 0)
         options = check_reset_options(options, ("deal", "deck"))
         self._options.reset(self._games, np.zeros(1, np.int64), [seed], options)
@@ -58,6 +110,7 @@ class PyramidEnv(gym.Env[Observation, int | np.integer]):
     def step(
         self, action: int | np.integer
     ) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        """Play an action. After the end, it changes nothing and earns 0."""
         if type(action) is np.int64:
             action = int(action)
         if type(action) is not int or not 0 <= action < ACTIONS:
@@ -76,6 +129,7 @@ class PyramidEnv(gym.Env[Observation, int | np.integer]):
         return self.game.observe()["action_mask"].astype(np.bool_)
 
     def render(self) -> Any:
+        """The table as text or as an RGB array, by `render_mode`."""
         return render_view(self.game.view(), self.render_mode)
 
     def _rehearse(self, action: int) -> None:

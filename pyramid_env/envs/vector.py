@@ -1,7 +1,7 @@
 """The native Gymnasium vector environment: one kernel call steps every game."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Never
 
 import gymnasium as gym
 import numpy as np
@@ -9,13 +9,15 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
-from .._support.checks import check_flag, check_integer
+from .._support.checks import check_choice, check_flag, check_integer
 from ..actions import ACTIONS, as_actions
+from ..deals import Deals
 from ..engine.observe import observe_all, observe_rows
 from ..engine.state import copy_rows, new_games
 from ..engine.step import NO_ROW, OUTCOME_DTYPES, Outcomes, first_refused_row, step_rows
 from ..game import Game
 from ..observation import Block, Observation, select_rows, unpack
+from ..rules import Rules
 from .options import Options, check_reset_options, new_scratch_deck, seed_at_random
 from .outputs import OutputPool
 from .registration import MAX_EPISODE_STEPS
@@ -24,14 +26,32 @@ from .threads import run_over_rows
 
 Info = dict[str, Any]
 _NO_STEP_LIMIT = np.iinfo(np.int32).max
+_AUTORESET_MODES = {
+    spelling: mode
+    for mode in AutoresetMode
+    for spelling in (mode.name.lower().replace("_", "-"), mode.value)
+}
 
 
 class PyramidVectorEnv(VectorEnv[Observation, Any, Any]):
-    """Many games of Pyramid. It takes the single environment's arguments, and these.
+    """Many games of Pyramid Solitaire, stepped by one compiled call.
+
+    **Observation.** `PyramidEnv`'s dict of `int8` arrays, each with a row for every game.
+
+    **Action.** An integer from 0 to 45 for each game. All are checked before any game moves.
+
+    **Reward.** One for each game. Each card that the win needs earns an equal share of 1, and the
+    win earns 1 more.
+
+    **End.** A game terminates when it is won or no move is legal, and is truncated at
+    `max_episode_steps`. `autoreset_mode` says when its row is dealt anew.
+
+    The arguments that are not listed here mean what they do for `PyramidEnv`.
 
     Args:
         num_envs: How many games.
-        autoreset_mode: One of Gymnasium's three modes.
+        autoreset_mode: `"next-step"`, where a finished row ignores its next action; `"same-step"`;
+            `"disabled"`; or Gymnasium's `AutoresetMode` for one of them.
         max_episode_steps: Where episodes are truncated; None or -1 for never.
         threads: How many threads share a large batch. The results do not depend on it.
         copy: If false, each step may overwrite the arrays that the last one returned.
@@ -47,15 +67,22 @@ class PyramidVectorEnv(VectorEnv[Observation, Any, Any]):
         self,
         num_envs: int = 1,
         *,
+        rules: Rules | str = "standard",
+        reward: str = "progress",
+        on_illegal: str = "ignore",
+        illegal_reward: float = -0.01,
+        skip_forced: bool = False,
+        memory: bool = True,
+        deals: Deals | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         max_episode_steps: int | None = MAX_EPISODE_STEPS,
         threads: int = 1,
         copy: bool = True,
         render_mode: str | None = None,
-        **options: Any,
+        **unknown: Never,
     ) -> None:
         self.num_envs = check_integer("num_envs", num_envs, 1)
-        self.autoreset_mode = AutoresetMode(autoreset_mode)
+        self.autoreset_mode = _as_autoreset_mode(autoreset_mode)
         self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}
         self.threads = check_integer("threads", threads, 1)
         self.copy = check_flag("copy", copy)
@@ -63,7 +90,9 @@ class PyramidVectorEnv(VectorEnv[Observation, Any, Any]):
         if max_episode_steps in (None, -1):
             max_episode_steps = _NO_STEP_LIMIT
 
-        self._options = Options(**options)
+        self._options = Options(
+            rules, reward, on_illegal, illegal_reward, skip_forced, memory, deals, **unknown
+        )
         settings = self._options.settings
         settings["max_steps"] = check_integer(
             "max_episode_steps", max_episode_steps, 1, _NO_STEP_LIMIT
@@ -86,6 +115,10 @@ class PyramidVectorEnv(VectorEnv[Observation, Any, Any]):
         seed: int | Sequence[int | None] | None = None,
         options: dict[str, Any] | None = None,
     ) -> tuple[Observation, Info]:
+        """Deal new games. One seed `s` gives row `i` the seed `s + i`.
+
+        `options` may hold a `deal` or a `deck`, for all rows or for each, and a `reset_mask`.
+        """
         options = check_reset_options(options, ("deal", "deck", "reset_mask"))
         chosen = self._rows_to_reset(options.get("reset_mask"))
         seeds = self._seed_for_each_row(seed)
@@ -101,6 +134,7 @@ class PyramidVectorEnv(VectorEnv[Observation, Any, Any]):
     def step(
         self, actions: ArrayLike
     ) -> tuple[Observation, NDArray[np.float64], NDArray[np.bool_], NDArray[np.bool_], Info]:
+        """Play one action in every game."""
         checked = self._check_actions(actions)
         block, outcomes = self._outputs.take()
         games, settings, deals = self._games, self._options.settings, self._options.listed_deals
@@ -130,6 +164,7 @@ class PyramidVectorEnv(VectorEnv[Observation, Any, Any]):
         return Game._from_records(copy_rows(self._games, slice(row, row + 1)), self.rules)
 
     def render(self) -> tuple[Any, ...] | None:
+        """Each game as text or as an RGB array, by `render_mode`."""
         if self.render_mode is None:
             return None
         rows = range(self.num_envs)
@@ -202,6 +237,12 @@ class PyramidVectorEnv(VectorEnv[Observation, Any, Any]):
             "final_info": final_info,
             "_final_info": finished.copy(),
         }
+
+
+def _as_autoreset_mode(mode: AutoresetMode | str) -> AutoresetMode:
+    if isinstance(mode, AutoresetMode):
+        return mode
+    return _AUTORESET_MODES[check_choice("autoreset_mode", mode, _AUTORESET_MODES)]
 
 
 def _info(

@@ -1,11 +1,11 @@
 """From the cards that a person names to an action."""
 
 import re
+from typing import Protocol
 
 from ..actions import DRAW, action_from_slots
-from ..cards import NO_CARD, NO_SUIT, card_text, rank_of, suit_of
+from ..cards import NO_CARD, NO_SUIT, CardNamer, card_text, rank_of, suit_of
 from ..layout import LANES, STOCK_SLOT, WASTE_SLOT
-from ..view import CardNamer, View
 from .decoding import plain_text
 from .spellings import cards_in, split_words
 
@@ -15,11 +15,22 @@ _DRAWS = ("draw", "turn the waste over")
 _LANE = re.compile(r"(?:@|\bin lane )([0-6])\b")
 
 
-def action_from_text(view: View, text: str, name: CardNamer = card_text) -> int:
+class FaceUpCards(Protocol):
+    """The part of a `View` that a move's text refers to."""
+
+    @property
+    def pyramid(self) -> tuple[int, ...]: ...
+
+    @property
+    def slots(self) -> tuple[int, ...]: ...
+
+
+def action_from_text(view: FaceUpCards, text: str, name: CardNamer = card_text) -> int:
     """The action for `5h 8s`, `5 8`, `K`, `5 waste`, `draw`, or what `View.describe` gives.
 
-    Where two playable cards share a rank and have no suits, `5@2` is the one in lane 2. Raises
-    ValueError if a card cannot be played or is not clear. The pair may still not make 13.
+    `view` is the game's `View`. Where two playable cards share a rank and have no suits, `5@2` is
+    the one in lane 2. Raises ValueError if a card cannot be played or is not clear. The pair may
+    still not make 13.
     """
     text = plain_text(text).strip().lower()
     if text in _DRAWS:
@@ -52,7 +63,7 @@ def _named_cards(text: str) -> list[tuple[int, int | None]]:
     return named
 
 
-def _slot_of(view: View, card: int, slot: int | None, name: CardNamer) -> int:
+def _slot_of(view: FaceUpCards, card: int, slot: int | None, name: CardNamer) -> int:
     if slot is not None and card == NO_CARD:
         return slot
     slots = [at for at, held in enumerate(view.slots) if _is(held, card) and slot in (None, at)]
@@ -72,7 +83,7 @@ def _is(held: int, named: int) -> bool:
     return held == named
 
 
-def _how_to_name(view: View, slot: int, name: CardNamer) -> str:
+def _how_to_name(view: FaceUpCards, slot: int, name: CardNamer) -> str:
     card = view.slots[slot]
     if suit_of(card) != NO_SUIT:
         return name(card)

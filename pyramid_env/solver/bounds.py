@@ -4,13 +4,13 @@ from .._support.bits import count_bits, highest_bit, lowest_bit, without_lowest_
 from .._support.jit import compiled
 from ..cards import ACE, KING, PAIR_TOTAL
 from ..engine.shapes import EMPTY_SHAPE, PRESENT_BITS, SHAPE_AFTER
-from ..engine.state import Record
 from ..layout import LANE_OF
-from .position import EXPOSED_BITS, LOW_RANKS, all_of_rank, partners, stock_cards
+from .position import EXPOSED_BITS, LOW_RANKS, Cards, Position, all_of_rank, partners, stock_cards
 
 
 @compiled
-def fewest_removals(cards: Record, position: Record) -> int:
+def fewest_removals(cards: Cards, position: Position) -> int:
+    """A lower bound on the removals that a win still takes."""
     to_clear = PRESENT_BITS[position.shape_id] | (position.talon if cards.clear_all else 0)
     removals = count_bits(to_clear & cards.kings)
     for rank in range(ACE, LOW_RANKS + 1):
@@ -20,7 +20,7 @@ def fewest_removals(cards: Record, position: Record) -> int:
 
 
 @compiled
-def may_finish_this_pass(cards: Record, position: Record) -> bool:
+def may_finish_this_pass(cards: Cards, position: Position) -> bool:
     """Whether the pyramid could go with no redeal, if a card could pair any number of times."""
     shape, stock = position.shape_id, stock_cards(position)
     met = 0  # Pyramid cards that have been exposed.
@@ -52,7 +52,7 @@ def _waste_in_reach(waste: int, loose: int) -> int:
 
 
 @compiled
-def _pair_with_waste(cards: Record, position: Record, stock: int, loose: int) -> int:
+def _pair_with_waste(cards: Cards, position: Position, stock: int, loose: int) -> int:
     """Add the stock top, and the waste cards that it could take, to the loose cards."""
     top = lowest_bit(stock)
     mates = 0 if cards.rank[top] == KING else partners(cards, position, top)
@@ -62,7 +62,8 @@ def _pair_with_waste(cards: Record, position: Record, stock: int, loose: int) ->
 
 
 @compiled
-def _partners_of_any(cards: Record, position: Record, members: int) -> int:
+def _partners_of_any(cards: Cards, position: Position, members: int) -> int:
+    """The set of cards that some card in `members` may pair with."""
     linked = 0
     members &= ~cards.kings
     while members:
@@ -73,6 +74,7 @@ def _partners_of_any(cards: Record, position: Record, members: int) -> int:
 
 @compiled
 def _without(shape: int, exposed_cards: int) -> int:
+    """The shape once a set of exposed cards is gone."""
     while exposed_cards:
         shape = SHAPE_AFTER[shape, LANE_OF[lowest_bit(exposed_cards)]]
         exposed_cards = without_lowest_bit(exposed_cards)

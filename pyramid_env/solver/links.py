@@ -32,6 +32,7 @@ _USABLE = _links_in_some_matching()
 
 @compiled
 def link(row: int, column: int) -> int:
+    """The bit that lets card `row` of a rank pair with card `column` of its partner rank."""
     return 1 << SUITS * row + column
 
 

@@ -1,4 +1,4 @@
-"""The dead-rank test for fair agents: it needs only counts, so an observation is enough."""
+"""The dead-rank test on observations: it needs only counts, and not the order of the stock."""
 
 from typing import NamedTuple
 
@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._support.jit import kernel
+from .._support.records import Records
 from ..cards import KING, NO_CARD
 from ..engine.restore import restore
-from ..engine.state import Records
 from ..layout import DECK_SIZE
 from ..observation import ObservationLike
 from ..rules import Rules, as_rules
@@ -47,6 +47,7 @@ def pairings(observations: ObservationLike, rules: Rules | str) -> Pairings:
 
 @kernel
 def _find_pairings(games: Records, all_cards: Records, positions: Records, found: Pairings) -> None:
+    """Set each game up as for a search, and copy out its links."""
     cards, position = all_cards[0], positions[0]
     for row in range(len(games)):
         found.dead[row] = not set_up(games[row], cards, position)

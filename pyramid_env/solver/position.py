@@ -5,13 +5,25 @@ rest are the *talon*: the waste from its bottom, then the stock from its top. Th
 changes, so a draw only moves a cursor that divides the two piles.
 """
 
+from typing import Annotated
+
 import numpy as np
 
 from .._support.bits import count_bits, lowest_bit
 from .._support.jit import compiled
+from .._support.records import (
+    Flag,
+    Int8,
+    Int8Array,
+    Int16,
+    Int64,
+    Int64Array,
+    UInt16Array,
+    dtype_of,
+)
 from ..cards import ACE, KING, NO_CARD, PAIR_TOTAL, RANK_BITS, SUITS
 from ..engine.shapes import EMPTY_SHAPE, EXPOSED, NO_POSITION, SHAPE_AFTER
-from ..engine.state import Record
+from ..engine.state import GameRecord
 from ..layout import BLOCKS, DECK_SIZE, LANE_OF, PYRAMID_CARDS, PYRAMID_SIZE, STOCK_SIZE
 from .links import NO_LINKS, ONE_ROW, link, transposed, usable
 
@@ -25,39 +37,54 @@ EXPOSED_BITS = ((EXPOSED != NO_POSITION) << np.maximum(EXPOSED, 0).astype(np.int
 _IN_LINE = np.zeros(DECK_SIZE, np.int64)
 _IN_LINE[:PYRAMID_SIZE] = (BLOCKS | BLOCKS.T) @ (1 << np.arange(PYRAMID_SIZE))
 
-# What stays the same throughout a search.
-CARDS = np.dtype(
-    [
-        ("sets", np.int64, (KING + 1, SUBSETS)),  # [rank, bits of its four cards]: those cards.
-        ("kings", np.int64),
-        ("rank", np.int8, DECK_SIZE),
-        ("index", np.int8, DECK_SIZE),  # Which of its rank's four cards this is.
-        ("count", np.int8, KING + 1),
-        ("open_stock", np.bool_),
-        ("clear_all", np.bool_),
-    ],
-    align=True,
-)
 
-POSITION = np.dtype(
-    [
-        ("talon", np.int64),
-        ("declined_kings", np.int64),
-        ("links", np.uint16, KING),  # By rank.
-        ("declined", np.uint16, KING),  # Talon pairs that may be left over, but not removed.
-        ("shape_id", np.int16),
-        ("cost", np.int16),  # Moves since the start of the search.
-        ("cursor", np.int8),  # Talon cards below this number are in the waste.
-        ("redeals_left", np.int8),
-        ("draws_left", np.int8),  # Until the draws have gone once around with no removal.
-        ("move", np.int8, 2),  # The cards whose removal is being tried from here.
-    ],
-    align=True,
-)
+class Cards:
+    """What stays the same throughout a search."""
+
+    sets: Annotated[Int64Array, (KING + 1, SUBSETS)]
+    """`sets[rank, bits]`: the set of those of a rank's four cards that the bits pick."""
+    kings: Int64
+    """The set of Kings."""
+    rank: Annotated[Int8Array, DECK_SIZE]
+    """Each card's rank, or NO_CARD."""
+    index: Annotated[Int8Array, DECK_SIZE]
+    """Which of its rank's four cards each is."""
+    count: Annotated[Int8Array, KING + 1]
+    """How many cards of each rank the search started with."""
+    open_stock: Flag
+    clear_all: Flag
+
+
+class Position:
+    """One level of the search's stack."""
+
+    talon: Int64
+    """The set of talon cards that remain."""
+    declined_kings: Int64
+    """The set of Kings that stay in the waste for good."""
+    links: Annotated[UInt16Array, KING]
+    """For each rank, which of its cards may still pair with which."""
+    declined: Annotated[UInt16Array, KING]
+    """Talon pairs that may be left over, but not removed."""
+    shape_id: Int16
+    """As in a `GameRecord`."""
+    cost: Int16
+    """Moves since the start of the search."""
+    cursor: Int8
+    """Talon cards below this number are in the waste."""
+    redeals_left: Int8
+    draws_left: Int8
+    """Until the draws have gone once around with no removal."""
+    move: Annotated[Int8Array, 2]
+    """The cards whose removal is being tried from here."""
+
+
+CARDS = dtype_of(Cards)
+POSITION = dtype_of(Position)
 
 
 @compiled
-def set_up(game: Record, cards: Record, position: Record) -> bool:
+def set_up(game: GameRecord, cards: Cards, position: Position) -> bool:
     """Number a game's cards and link them. False if the dead-rank test shows that it is lost."""
     cards.open_stock, cards.clear_all = game.open_stock, game.clear_all
     talon_size = game.waste_count + game.stock_count
@@ -78,7 +105,8 @@ def set_up(game: Record, cards: Record, position: Record) -> bool:
 
 
 @compiled
-def _card_at(game: Record, number: int) -> int:
+def _card_at(game: GameRecord, number: int) -> int:
+    """The game's card that has this number, or NO_CARD."""
     if number < FIRST_TALON_CARD:
         return int(game.pyramid[number])
     in_waste, in_stock = number - FIRST_TALON_CARD, number - FIRST_TALON_CARD - game.waste_count
@@ -90,7 +118,8 @@ def _card_at(game: Record, number: int) -> int:
 
 
 @compiled
-def _enrol(cards: Record, number: int, rank: int) -> None:
+def _enrol(cards: Cards, number: int, rank: int) -> None:
+    """Add a card to its rank's count and sets."""
     cards.rank[number] = rank
     if rank != NO_CARD:
         index = cards.index[number] = cards.count[rank]
@@ -100,12 +129,14 @@ def _enrol(cards: Record, number: int, rank: int) -> None:
 
 
 @compiled
-def all_of_rank(cards: Record, rank: int) -> int:
+def all_of_rank(cards: Cards, rank: int) -> int:
+    """The set of a rank's cards at the start of the search."""
     return int(cards.sets[rank, (1 << cards.count[rank]) - 1])
 
 
 @compiled
-def _possible_links(cards: Record, rank: int) -> int:
+def _possible_links(cards: Cards, rank: int) -> int:
+    """The pairs that the layout allows. Cards already gone are linked to each other."""
     # With clear_all nothing is left over, and only an open stock lets two talon cards pair.
     talon_links = cards.open_stock or not cards.clear_all
     links = NO_LINKS
@@ -120,7 +151,7 @@ def _possible_links(cards: Record, rank: int) -> int:
 
 
 @compiled
-def set_links(position: Record, rank: int, links: int) -> bool:
+def set_links(position: Position, rank: int, links: int) -> bool:
     """Keep those links that are usable, and say whether any are."""
     links = usable(links)
     position.links[rank], position.links[PAIR_TOTAL - rank] = links, transposed(links)
@@ -128,7 +159,7 @@ def set_links(position: Record, rank: int, links: int) -> bool:
 
 
 @compiled
-def partners(cards: Record, position: Record, card: int) -> int:
+def partners(cards: Cards, position: Position, card: int) -> int:
     """The cards that a card other than a King may still pair with."""
     rank = cards.rank[card]
     row = np.int64(position.links[rank]) >> SUITS * cards.index[card] & ONE_ROW
@@ -136,7 +167,7 @@ def partners(cards: Record, position: Record, card: int) -> int:
 
 
 @compiled
-def remove(position: Record, card: int) -> None:
+def remove(position: Position, card: int) -> None:
     if card < FIRST_TALON_CARD:
         position.shape_id = SHAPE_AFTER[position.shape_id, LANE_OF[card]]
     else:
@@ -144,29 +175,30 @@ def remove(position: Record, card: int) -> None:
 
 
 @compiled
-def remove_exposed_kings(cards: Record, position: Record) -> None:
+def remove_exposed_kings(cards: Cards, position: Position) -> None:
     while EXPOSED_BITS[position.shape_id] & cards.kings:
         remove(position, lowest_bit(EXPOSED_BITS[position.shape_id] & cards.kings))
         position.cost += 1
 
 
 @compiled
-def is_cleared(cards: Record, position: Record) -> bool:
+def is_cleared(cards: Cards, position: Position) -> bool:
+    """Whether the position is won."""
     return position.shape_id == EMPTY_SHAPE and not (cards.clear_all and position.talon != 0)
 
 
 @compiled
-def waste_cards(position: Record) -> int:
+def waste_cards(position: Position) -> int:
     return int(position.talon & ((1 << position.cursor) - 1))
 
 
 @compiled
-def stock_cards(position: Record) -> int:
+def stock_cards(position: Position) -> int:
     return int(position.talon & -(1 << position.cursor))
 
 
 @compiled
-def draws_to_end(position: Record) -> int:
+def draws_to_end(position: Position) -> int:
     """How many draws and redeals remain if nothing more is removed."""
     full_pass = count_bits(position.talon) + 1
     return int(count_bits(stock_cards(position)) + position.redeals_left * full_pass)

@@ -7,11 +7,12 @@ it is declined for good, and the links show at once whether its cards can do wit
 from .._support.bits import count_bits, has_bit, highest_bit, lowest_bit, without_lowest_bit
 from .._support.jit import compiled
 from ..cards import PAIR_TOTAL
-from ..engine.state import Record
 from .links import committed_to, link
 from .position import (
     EXPOSED_BITS,
     FIRST_TALON_CARD,
+    Cards,
+    Position,
     partners,
     remove,
     remove_exposed_kings,
@@ -25,7 +26,7 @@ EXHAUSTED = -1
 
 
 @compiled
-def next_removal(cards: Record, position: Record) -> tuple[int, int]:
+def next_removal(cards: Cards, position: Position) -> tuple[int, int]:
     """Draw until a removal is possible, and return its cards: a King twice, or NONE twice."""
     if position.draws_left == EXHAUSTED:
         return NONE, NONE
@@ -45,7 +46,8 @@ def next_removal(cards: Record, position: Record) -> tuple[int, int]:
 
 
 @compiled
-def _talon_removal(cards: Record, position: Record, wanted: int) -> tuple[int, int]:
+def _talon_removal(cards: Cards, position: Position, wanted: int) -> tuple[int, int]:
+    """A removal that uses the top of a pile, or NONE twice. Exposed cards need those `wanted`."""
     exposed = EXPOSED_BITS[position.shape_id]
     waste, stock = waste_cards(position), stock_cards(position)
     waste_top, stock_top = highest_bit(waste), lowest_bit(stock)
@@ -62,7 +64,8 @@ def _talon_removal(cards: Record, position: Record, wanted: int) -> tuple[int, i
 
 
 @compiled
-def _may_pair_in_talon(cards: Record, position: Record, first: int, second: int) -> bool:
+def _may_pair_in_talon(cards: Cards, position: Position, first: int, second: int) -> bool:
+    """Whether two talon cards are linked, and removing them has not been declined."""
     rank = cards.rank[first]
     if rank + cards.rank[second] != PAIR_TOTAL:
         return False
@@ -71,7 +74,7 @@ def _may_pair_in_talon(cards: Record, position: Record, first: int, second: int)
 
 
 @compiled
-def _draw(cards: Record, position: Record) -> bool:
+def _draw(cards: Cards, position: Position) -> bool:
     """Draw or redeal, unless that is impossible or can show nothing new."""
     stock = stock_cards(position)
     if position.draws_left == 0 or not (stock or position.redeals_left):
@@ -89,7 +92,8 @@ def _draw(cards: Record, position: Record) -> bool:
 
 
 @compiled
-def take(cards: Record, position: Record, first: int, second: int) -> None:
+def take(cards: Cards, position: Position, first: int, second: int) -> None:
+    """Remove a pair, or a King that is given twice."""
     remove(position, first)
     if second != first:
         remove(position, second)
@@ -101,14 +105,15 @@ def take(cards: Record, position: Record, first: int, second: int) -> None:
 
 
 @compiled
-def settle(cards: Record, position: Record) -> None:
+def settle(cards: Cards, position: Position) -> None:
     """Make a position ready to be searched."""
     remove_exposed_kings(cards, position)
     position.draws_left = count_bits(position.talon)
 
 
 @compiled
-def decline(cards: Record, position: Record, first: int, second: int) -> None:
+def decline(cards: Cards, position: Position, first: int, second: int) -> None:
+    """Rule a removal out for good, and exhaust the position if it cannot win without it."""
     rank, pair = cards.rank[first], link(cards.index[first], cards.index[second])
     if first == second:
         position.declined_kings |= 1 << first

@@ -5,10 +5,11 @@ from numpy.typing import NDArray
 
 from .._support.bits import highest_bit, lowest_bit
 from .._support.jit import compiled, kernel
+from .._support.records import Records
 from ..actions import ACTION_OF_SLOTS, DRAW, KING_ACTION
 from ..engine.moves import KING_ACTION_BITS, is_legal, is_over, play
 from ..engine.shapes import EXPOSED
-from ..engine.state import Record, Records
+from ..engine.state import GameRecord
 from ..layout import DECK_SIZE, LANE_OF, STOCK_SIZE, STOCK_SLOT, WASTE_SLOT
 from ..rules import MAX_PASSES
 from .position import FIRST_TALON_CARD
@@ -47,14 +48,16 @@ def write_line(games: Records, searches: Records, actions: NDArray[np.int64]) ->
 
 
 @compiled
-def _stock_of(game: Record, talon: int) -> int:
+def _stock_of(game: GameRecord, talon: int) -> int:
+    """The talon cards that are in the game's stock."""
     for _ in range(game.waste_count):
         talon &= talon - 1
     return talon
 
 
 @compiled
-def _slot_of(game: Record, talon: int, card: int) -> int:
+def _slot_of(game: GameRecord, talon: int, card: int) -> int:
+    """The slot in which a numbered card is playable, or _OUT_OF_REACH."""
     if card < FIRST_TALON_CARD:
         return (
             int(LANE_OF[card]) if EXPOSED[game.shape_id, LANE_OF[card]] == card else _OUT_OF_REACH
@@ -66,7 +69,7 @@ def _slot_of(game: Record, talon: int, card: int) -> int:
 
 
 @compiled
-def _play_and_track(game: Record, talon: int, action: int) -> int:
+def _play_and_track(game: GameRecord, talon: int, action: int) -> int:
     """Make a move, and return the talon cards that remain."""
     stock = _stock_of(game, talon)
     waste, waste_count, stock_count = talon & ~stock, game.waste_count, game.stock_count

@@ -1,4 +1,4 @@
-"""Solving guesses at the unseen cards: a search that a fair agent may use."""
+"""Solving guesses at the unseen cards: a search that needs only observations."""
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray

@@ -4,36 +4,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._support.jit import compiled, kernel
+from .._support.records import Records
 from ..engine.moves import is_over, is_won
-from ..engine.state import Record, Records
-from ..layout import DECK_SIZE
+from ..engine.state import GameRecord
 from .bounds import fewest_removals, may_finish_this_pass
-from .position import is_cleared, set_up
+from .position import Cards, Position, is_cleared, set_up
+from .progress import NEVER, Search
 from .removals import NONE, decline, next_removal, settle, take
 from .transpositions import FIRST_BITS, clear, visit
 from .verdicts import UNKNOWN, UNWINNABLE, WINNABLE
 
-MAX_DEPTH = DECK_SIZE
-NEVER = 2**15
 _IDLE = -1
 _SET_UP_NODES = 8  # What setting up a search counts for, within a slice.
-
-SEARCH = np.dtype(
-    [
-        ("max_nodes", np.int64),
-        ("nodes", np.int64),
-        ("row", np.int64),
-        ("table_entries", np.int64),
-        ("table_bits", np.int64),
-        ("depth", np.int64),
-        ("best_cost", np.int64),  # Of the best line so far; NEVER until there is one.
-        ("best_depth", np.int64),
-        ("best_line", np.int8, (MAX_DEPTH, 2)),
-        ("shortest", np.bool_),
-        ("running", np.bool_),
-    ],
-    align=True,
-)
 
 
 @kernel
@@ -69,8 +51,9 @@ def search_rows(
 
 @compiled
 def _begin(
-    game: Record, search: Record, cards: Record, root: Record, table: NDArray[np.int64]
+    game: GameRecord, search: Search, cards: Cards, root: Position, table: NDArray[np.int64]
 ) -> None:
+    """Set up a game's search, which stays idle if the answer is already plain."""
     search.running, search.depth = True, _IDLE
     search.nodes = search.best_depth = 0
     search.best_cost = 0 if is_won(game) else NEVER
@@ -88,7 +71,7 @@ def _begin(
 
 @compiled
 def _explore(
-    search: Record, cards: Record, stack: Records, table: NDArray[np.int64], node_limit: int
+    search: Search, cards: Cards, stack: Records, table: NDArray[np.int64], node_limit: int
 ) -> bool:
     """Search until the answer is known, which returns True, or the nodes run out."""
     while search.depth != _IDLE:
@@ -112,7 +95,8 @@ def _explore(
 
 
 @compiled
-def _note_win(search: Record, stack: Records, cost: int) -> None:
+def _note_win(search: Search, stack: Records, cost: int) -> None:
+    """Keep the line on the stack if it is the best so far, and stop if any win will do."""
     if cost < search.best_cost:
         search.best_cost, search.best_depth = cost, search.depth + 1
         for depth in range(search.best_depth):
@@ -123,7 +107,8 @@ def _note_win(search: Record, stack: Records, cost: int) -> None:
 
 
 @compiled
-def _may_improve(search: Record, cards: Record, position: Record) -> bool:
+def _may_improve(search: Search, cards: Cards, position: Position) -> bool:
+    """False if a bound shows that no win from here beats the best so far."""
     if search.shortest and position.cost + fewest_removals(cards, position) >= search.best_cost:
         return False
     # With a redeal left this test seldom fails, and costs more than it saves.

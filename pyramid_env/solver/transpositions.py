@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from .._support.jit import compiled
 from .._support.splitmix import GOLDEN_GAMMA
-from ..engine.state import Record
 from ..layout import STOCK_SIZE
-from .position import FIRST_TALON_CARD, draws_to_end
+from .position import FIRST_TALON_CARD, Position, draws_to_end
+from .progress import Search
 
 FIRST_BITS = 8
 MOST_BITS = 24  # 128 MiB
@@ -24,14 +24,15 @@ _EMPTY = -1
 
 
 @compiled
-def clear(search: Record, table: NDArray[np.int64], bits: int) -> None:
+def clear(search: Search, table: NDArray[np.int64], bits: int) -> None:
+    """Empty the table, and use `2**bits` of its slots from now on."""
     search.table_bits, search.table_entries = bits, 0
     for slot in range(1 << bits):
         table[slot] = _EMPTY
 
 
 @compiled
-def visit(search: Record, table: NDArray[np.int64], position: Record) -> bool:
+def visit(search: Search, table: NDArray[np.int64], position: Position) -> bool:
     """Note a position. False if one with the same cards, and at least as good, came before."""
     cards = np.int64(position.shape_id) << STOCK_SIZE | position.talon >> FIRST_TALON_CARD
     draws = draws_to_end(position)

@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._support.checks import check_integer
-from ..engine.state import Records
+from .._support.records import Records
 from .position import CARDS, POSITION
-from .search import MAX_DEPTH, SEARCH, search_rows
+from .progress import MAX_DEPTH, SEARCH
+from .search import search_rows
 from .transpositions import MOST_BITS
 
 _SLICE_NODES = 200_000  # Some hundredths of a second.

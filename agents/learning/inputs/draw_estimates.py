@@ -1,10 +1,8 @@
-"""Rough times, in draws from now, at which each card could go: what links ranks through the board.
+"""Rough times, in draws from now, at which each card could go.
 
 They pretend that a card can pair any number of times, and that an unseen partner turns up after
 the average wait.
 """
-
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +10,7 @@ from numpy.typing import NDArray
 from pyramid_env import Rules
 from pyramid_env._support.bits import count_bits, lowest_bit, without_lowest_bit
 from pyramid_env._support.jit import compiled
+from pyramid_env._support.records import Int64, dtype_of
 from pyramid_env.cards import KING, NO_CARD
 from pyramid_env.layout import OVERLAPS, PYRAMID_CARDS, PYRAMID_SIZE
 from pyramid_env.observation import ObservationLike
@@ -26,23 +25,32 @@ NEVER = 1000
 _LIES_UNDER = (1 << np.arange(PYRAMID_SIZE)) @ OVERLAPS
 _LIES_ON = OVERLAPS @ (1 << np.arange(PYRAMID_SIZE))
 
-Piles = Any
-PILES = np.dtype(
-    [
-        ("cursor", np.int64),  # These three are card numbers, as `Pairings` counts them.
-        ("first_unseen", np.int64),
-        ("end", np.int64),
-        ("redeals_left", np.int64),
-        ("cycle", np.int64),  # The draws in a whole pass, with its redeal.
-        ("last_draw", np.int64),
-        ("lead", np.int64),  # An open stock shows a card one draw early.
-    ]
-)
+
+class Piles:
+    """The stock and waste of one observation. Cards have the numbers that `Pairings` gives."""
+
+    cursor: Int64
+    """The top of the stock. The waste ends just before it."""
+    first_unseen: Int64
+    """The unseen cards run from here to the end."""
+    end: Int64
+    """One past the bottom of the stock."""
+    redeals_left: Int64
+    cycle: Int64
+    """The draws in a whole pass, with its redeal."""
+    last_draw: Int64
+    """The time of the game's last draw, if nothing is removed."""
+    lead: Int64
+    """1 for an open stock, which shows a card one draw early."""
+
+
+PILES = dtype_of(Piles)
 
 
 def piles_of(
     observations: ObservationLike, ranks: NDArray[np.int8], rules: Rules
 ) -> NDArray[np.void]:
+    """A `Piles` record for each observation, given the ranks that `pairings` found."""
     piles = np.empty(len(ranks), PILES)
     size = np.count_nonzero(ranks[:, PYRAMID_SIZE:], axis=1)
     stock_count = observations["stock_count"][:, 0].astype(np.int64)
@@ -60,6 +68,7 @@ def piles_of(
 def estimate_times(
     ranks: NDArray[np.int8], partners: NDArray[np.int64], piles: Piles, times: NDArray[np.int64]
 ) -> None:
+    """Fill `times` for one observation. Entries for gone or unseen cards mean nothing."""
     for card in range(PYRAMID_SIZE):
         times[EXPOSED, card] = times[GOES, card] = NEVER * (ranks[card] != NO_CARD)
     for card in range(PYRAMID_SIZE, piles.first_unseen):
@@ -73,6 +82,7 @@ def estimate_times(
 
 @compiled
 def _next_showing(piles: Piles, card: int, time: int) -> int:
+    """The first time, from `time` on, at which a seen pile card is playable."""
     shows = card - piles.cursor + 1
     while shows < time:
         shows += piles.cycle
@@ -83,6 +93,7 @@ def _next_showing(piles: Piles, card: int, time: int) -> int:
 def _hasten(
     ranks: NDArray[np.int8], partners: NDArray[np.int64], piles: Piles, times: NDArray[np.int64]
 ) -> bool:
+    """Lower each pyramid card's times to what the others' allow. True if any changed."""
     changed = False
     for card in range(PYRAMID_SIZE - 1, -1, -1):
         if ranks[card] == NO_CARD:
@@ -108,6 +119,7 @@ def _hasten(
 
 @compiled
 def _first_pairing(linked: int, exposed: int, piles: Piles, times: NDArray[np.int64]) -> int:
+    """The first time at which a card that is `exposed` then meets a `linked` card."""
     first = NEVER
     unseen = count_bits(linked >> piles.first_unseen)
     if unseen:
@@ -125,6 +137,7 @@ def _first_pairing(linked: int, exposed: int, piles: Piles, times: NDArray[np.in
 
 @compiled
 def _expected_unseen(piles: Piles, copies: int, time: int) -> int:
+    """When the first of some unseen cards turns up, on average, after `time`."""
     span = piles.end - piles.cursor if time == 0 else piles.cycle
     return int(time + 1 + span // (copies + 1))
 
@@ -133,6 +146,7 @@ def _expected_unseen(piles: Piles, copies: int, time: int) -> int:
 def _set_deadlines(
     ranks: NDArray[np.int8], partners: NDArray[np.int64], piles: Piles, times: NDArray[np.int64]
 ) -> None:
+    """From the apex down: a card must go by the deadlines of those that it covers."""
     for card in range(PYRAMID_SIZE):
         if ranks[card] == NO_CARD:
             continue
@@ -149,6 +163,7 @@ def _set_deadlines(
 
 @compiled
 def _last_pairing(linked: int, deadline: int, piles: Piles, times: NDArray[np.int64]) -> int:
+    """The last time up to `deadline` at which a `linked` card is playable; below 0 if none."""
     last = -1
     unseen = count_bits(linked >> piles.first_unseen)
     if unseen:
@@ -166,6 +181,7 @@ def _last_pairing(linked: int, deadline: int, piles: Piles, times: NDArray[np.in
 
 @compiled
 def _chances(piles: Piles, card: int, linked: int, times: NDArray[np.int64]) -> int:
+    """The most times that a pile card shows while one partner is exposed and still in time."""
     most = 0
     while linked:
         partner = lowest_bit(linked)

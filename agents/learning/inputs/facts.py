@@ -106,7 +106,7 @@ class Features(NamedTuple):
         ranks: `(n, 2, 6, RANK_INPUTS)`: Ace to 6, then their partners, Queen down to 7.
         board: `(n, BOARD_INPUTS)`: what does not depend on ranks other than the King.
         slots: `(n, 9, RANK_INPUTS)`: what each playable card adds to its rank's inputs.
-        strands: `(n, 45)`: this pair would leave another card of its ranks with no partner.
+        strands: `(n, 45)`: removing this pair would leave another card with no partner.
         dead: `(n,)`: the counts show that the game cannot be won.
     """
 
@@ -123,7 +123,14 @@ def features_of(
     turns_card: NDArray[np.bool_] | None = None,
     with_slots: bool = False,
 ) -> Features:
-    """Without `with_slots`, `slots` and `strands` have no rows."""
+    """The inputs of the rank encoder, for a batch of observations or afterstates.
+
+    Args:
+        observations: They need the memory keys.
+        rules: A `Rules` or a preset's name.
+        turns_card: For afterstates, their flag of that name.
+        with_slots: Without it, `slots` and `strands` have no rows.
+    """
     found = pairings(observations, rules)
     count = len(found.dead)
     features = Features(
@@ -151,6 +158,7 @@ def _fill(
     slot_cards: NDArray[np.int64],
     features: Features,
 ) -> None:
+    """Add every row's facts to `features`. `times` and `slot_cards` are scratch space."""
     for row in range(len(ranks)):
         piles, board = all_piles[row], features.board[row]
         estimate_times(ranks[row], partners[row], piles, times)
@@ -169,11 +177,12 @@ def _fill(
                 if card != _EMPTY_SLOT and ranks[row, card] != KING:
                     inputs = features.slots[row, slot]
                     _describe_card(inputs, card, partners[row, card], present, piles, times)
-            _mark_stranding(features.strands[row], slot_cards, partners[row])
+            _mark_dead_pairs(features.strands[row], slot_cards, partners[row])
 
 
 @compiled
 def _find_slot_cards(slot_cards: NDArray[np.int64], present: int, piles: Piles) -> None:
+    """Write the number of the card in each slot, or _EMPTY_SLOT."""
     for slot in range(SLOTS):
         slot_cards[slot] = _EMPTY_SLOT
     for position in range(PYRAMID_SIZE):
@@ -186,9 +195,10 @@ def _find_slot_cards(slot_cards: NDArray[np.int64], present: int, piles: Piles) 
 
 
 @compiled
-def _mark_stranding(
+def _mark_dead_pairs(
     strands: NDArray[np.bool_], slot_cards: NDArray[np.int64], partners: NDArray[np.int64]
 ) -> None:
+    """Flag each action whose two cards the dead-rank test does not let pair."""
     for action in range(DRAW):
         first, second = slot_cards[FIRST_SLOT[action]], slot_cards[SECOND_SLOT[action]]
         if first != second and min(first, second) != _EMPTY_SLOT:
@@ -204,6 +214,7 @@ def _describe_card(
     piles: Piles,
     times: NDArray[np.int64],
 ) -> None:
+    """Add one card's facts to `inputs`. `linked` is the set of its possible partners."""
     if card < PYRAMID_SIZE:
         _describe_pyramid_card(inputs, card, linked, present, piles, times)
     else:
@@ -212,6 +223,7 @@ def _describe_card(
 
 @compiled
 def _add(inputs: NDArray[np.uint8], scale: Scale, value: int) -> None:
+    """Count a value in its step of a scale. Values off either end count in the nearest."""
     inputs[
         scale.start + scale.step_of[max(0, min(int(np.int64(value)), len(scale.step_of) - 1))]
     ] += 1
@@ -221,6 +233,7 @@ def _add(inputs: NDArray[np.uint8], scale: Scale, value: int) -> None:
 def _describe_board(
     board: NDArray[np.uint8], ranks: NDArray[np.int8], piles: Piles, times: NDArray[np.int64]
 ) -> int:
+    """Write the facts that belong to no rank. Returns the set of pyramid cards."""
     present = 0
     for position in range(PYRAMID_SIZE):
         board[PRESENT.start + position] = ranks[position] != NO_CARD
