@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
 
-.PHONY: run test lint bench results install
+.PHONY: run test lint docs bench results install
 
 run: install
 	run=runs/ppo-$$(date +%Y%m%d-%H%M%S) && \
@@ -17,8 +17,13 @@ test: install
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-cache
 	mkdir -p .mypy_cache/path && ln -sfn ../../agents .mypy_cache/path/pyramid_agents
 	MYPYPATH=.mypy_cache/path $(BIN)/mypy -p pyramid_env -p pyramid_agents -p benchmarks -m train -m evaluate
+
+docs: install
+	$(BIN)/pdoc --docformat google --output-directory build/api \
+		pyramid_env pyramid_env.layout pyramid_env.observation pyramid_agents pyramid_agents.heuristics
 
 bench: install
 	-$(INSTALL) --editable ".[bench]"

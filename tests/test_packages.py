@@ -1,34 +1,9 @@
 """How the two packages import and compile."""
 
-import ast
 import os
 
 import pytest
-from helpers import ROOT, run_python
-
-# Each entry may import only those before it.
-LAYERS = {
-    "pyramid_env": "checks lazy verdicts layout cards rules actions deals observation decks "
-    "registration jit engine lookahead view typed_moves game solver batch render envs",
-    "agents": "text storage protocol user_code parallel heuristics rollout episodes evaluation "
-    "learning planner sb3_agent pretrained registry solving api cli",
-}
-
-
-def imports_of(path, package):
-    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-        if isinstance(node, ast.ImportFrom) and node.level == len(path.relative_to(package).parts):
-            yield from (
-                [node.module.split(".")[0]] if node.module else (name.name for name in node.names)
-            )
-
-
-@pytest.mark.parametrize("package", LAYERS)
-def test_imports_run_one_way(package):
-    order, folder = LAYERS[package].split(), ROOT / package
-    for path in set(folder.rglob("*.py")) - {folder / "__init__.py"}:
-        own = path.relative_to(folder).parts[0].removesuffix(".py")
-        assert set(imports_of(path, folder)) <= set(order[: order.index(own)]), path
+from helpers import run_python
 
 
 def test_the_environment_loads_no_agents_torch_or_plotting():
