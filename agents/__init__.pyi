@@ -11,8 +11,13 @@ from .evaluation.reports import terminal_table as terminal_table
 from .evaluation.result_file import load_result as load_result
 from .evaluation.result_file import save_result as save_result
 from .evaluation.results import Result as Result
+from .learning.card_policy import CardPolicy as CardPolicy
 from .learning.encoder import RankEncoder as RankEncoder
 from .learning.inputs.facts import features_of as features_of
+from .learning.lessons import Lessons as Lessons
+from .learning.lessons import make_lessons as make_lessons
+from .learning.optimizers import Soap as Soap
+from .learning.sb3_policy import MaskableCardPolicy as MaskableCardPolicy
 from .learning.training import train as train
 from .planner import Planner as Planner
 from .play.episodes import Episode as Episode

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from pyramid_env import PRESETS, Rules
+from pyramid_env import Rules
 from pyramid_env._support.checks import check_integer
 from pyramid_env.rules import as_rules
 
@@ -45,7 +45,7 @@ def load_agent(spec: str | Path, rules: Rules | str = "standard", seed: int = 0)
     if spec in HEURISTICS:
         return HEURISTICS[spec](rules, seed)
     if spec in pretrained.LEARNERS:
-        return _load_trained(_shipped_weights(spec, rules), rules)
+        return _load_trained(pretrained.required_weights(spec, rules), rules)
     if spec.partition("@")[0] == "planner":
         return _load_planner(spec, rules, seed)
     prefix, colon, model = spec.partition(":")
@@ -82,21 +82,7 @@ def _load_trained(path: Path, rules: Rules) -> Any:
     from .learning.checkpoints import load_checkpoint
     from .learning.runs import Run
 
-    if path.is_dir():
-        run = Run(path)
-        run.read_config()
-        path = run.best if run.best.exists() else run.latest
-    return load_checkpoint(path).agent(rules)
-
-
-def _shipped_weights(learner: str, rules: Rules) -> Path:
-    path = pretrained.weights_for(learner, rules)
-    if path is not None:
-        return path
-    how = f"pyramid train --algo {learner} --rules {rules.name}"
-    if rules not in PRESETS.values():
-        how = f"pyramid_agents.train({learner!r}, rules={rules.name})"
-    raise ValueError(f"no {learner} weights ship for {rules.name}; train them with: {how}")
+    return load_checkpoint(Run(path).weights() if path.is_dir() else path).agent(rules)
 
 
 def _load_planner(spec: str, rules: Rules, seed: int) -> Planner:

@@ -1,9 +1,11 @@
 """Many games played to their ends side by side, as an evaluator needs them."""
 
+import copy
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .actions import DRAW, IllegalActionError, as_actions
+from .actions import ACTIONS, DRAW, IllegalActionError, as_actions
 from .deals import as_deal_array
 from .engine.dealing import start_deals
 from .engine.observe import observe_all
@@ -60,6 +62,22 @@ class GameBatch:
         """Drop all other games."""
         self._records = copy_rows(self._records, rows)
 
+    def take(self, rows: NDArray[np.bool_] | NDArray[np.int64]) -> "GameBatch":
+        """A new batch with copies of some games. Rows may repeat."""
+        batch = copy.copy(self)
+        batch.keep(rows)
+        return batch
+
     def verdicts(self, max_nodes: int | None = None) -> NDArray[np.int8]:
         """The solver's verdict on each game: 0 unwinnable, 1 winnable, 2 unknown."""
         return WORKSPACE.verdicts(self._records, max_nodes)
+
+    def action_verdicts(self, max_nodes: int | None = None) -> NDArray[np.int8]:
+        """The verdict after each action, with shape `(n, 46)`; -1 where the action is illegal."""
+        legal = self.observe()["action_mask"]
+        rows, actions = np.divmod(np.flatnonzero(legal), ACTIONS)
+        after = copy_rows(self._records, rows)
+        play_rows(after, actions)
+        verdicts = np.full(legal.shape, -1, np.int8)
+        verdicts[rows, actions] = WORKSPACE.verdicts(after, max_nodes)
+        return verdicts

@@ -4,7 +4,7 @@ A block for `n` games holds each field's `(n, length)` array in turn, so one all
 a whole batch and every field is contiguous.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from itertools import accumulate
 from typing import Any, NamedTuple
 
@@ -64,19 +64,24 @@ def unpack(block: Block, fields: Mapping[str, Field] = FIELDS) -> Observation:
 
 
 def pack(observations: ObservationLike) -> Block:
-    """Copy a batch of observations into a block, refusing values that a kernel cannot index by."""
-    count = len(field_of(observations, "action_mask"))
-    block = new_block(count)
-    for key, packed in unpack(block).items():
+    """Copy a batch of observations into a block."""
+    fields = checked_fields(observations, FIELDS)
+    return np.concatenate([values.ravel() for values in fields.values()])
+
+
+def checked_fields(observations: ObservationLike, keys: Iterable[str]) -> Observation:
+    """Some fields of a batch as kernels take them, refusing values that those cannot index by."""
+    count, checked = len(field_of(observations, "action_mask")), {}
+    for key in keys:
         values, highest = field_of(observations, key), FIELDS[key].highest
         if len(values) != count:
             raise ValueError(f"{key!r} has {len(values)} rows, but 'action_mask' has {count}")
         if count and not 0 <= values.min() <= values.max() <= highest:
             raise ValueError(f"the values of {key!r} must lie from 0 to {highest}")
-        packed[:] = values
-        if values.dtype.kind == "f" and (packed != values).any():
+        checked[key] = np.ascontiguousarray(values, np.int8)
+        if values.dtype.kind == "f" and (checked[key] != values).any():
             raise ValueError(f"the values of {key!r} must be whole numbers")
-    return block
+    return checked
 
 
 def field_of(observations: ObservationLike, key: str) -> NDArray[Any]:

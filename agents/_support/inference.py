@@ -26,10 +26,12 @@ def in_blocks(
     function: Callable[[dict[str, NDArray[Any]]], NDArray[Any]],
     inputs: Mapping[str, NDArray[Any]],
     rows: NDArray[np.int64] | None = None,
+    padded: bool = True,
 ) -> NDArray[Any]:
-    """Apply a function to some rows, at least one, in blocks padded to one size."""
+    """Apply a function to some rows, at least one, in blocks that are padded to one size."""
     rows = np.arange(len(next(iter(inputs.values())))) if rows is None else rows
-    blocks = np.pad(rows, (0, -len(rows) % BLOCK_ROWS), "edge").reshape(-1, BLOCK_ROWS)
+    filled = np.pad(rows, (0, -len(rows) % BLOCK_ROWS), "edge") if padded else rows
+    blocks = np.split(filled, range(BLOCK_ROWS, len(filled), BLOCK_ROWS))
     with torch.no_grad(), torch_threads(1):
         outputs = [
             function({key: values[block] for key, values in inputs.items()}) for block in blocks
@@ -42,7 +44,10 @@ def infer(
     inputs: Mapping[str, NDArray[Any]],
     rows: NDArray[np.int64] | None = None,
 ) -> NDArray[np.float32]:
-    return in_blocks(lambda block: network(as_tensors(block, network)).cpu().numpy(), inputs, rows)
+    def outputs(block: dict[str, NDArray[Any]]) -> Any:
+        return network(as_tensors(block, network)).cpu().numpy()
+
+    return in_blocks(outputs, inputs, rows, not getattr(network, "same_in_any_batch", False))
 
 
 def as_tensors(

@@ -8,8 +8,9 @@ from typing import Any, Literal
 import tyro
 
 from .._support.text import printable
-from ..learning.config import CONFIGS, DEFAULT_ALGO, Config
+from ..learning.config import DEFAULT_ALGO, Config
 from ..learning.runs import Run
+from ..learning.starting import new_config
 from .arguments import Preset, parse
 from .console import progress, report, show
 
@@ -20,7 +21,7 @@ _FINAL_DEALS = 10_000
 class Arguments:
     """Train an agent, and compare it with greedy on validation deals."""
 
-    algo: Literal["ppo", "dqn", "value"] | None = None
+    algo: Literal["ppo", "dqn", "value", "taught"] | None = None
     """The learner; ppo by default. Add --help to see its own options."""
     rules: Preset | None = None
     """The preset; standard by default."""
@@ -28,6 +29,14 @@ class Arguments:
     """The run folder; by default a new one under runs/."""
     resume: bool = False
     """Go on with the run in --out. --steps may lengthen it."""
+
+
+@dataclass(frozen=True)
+class _Network(Arguments):
+    """The options that decide the others' defaults."""
+
+    policy: str | None = None
+    start_from: str | None = None
 
 
 def main(arguments: list[str]) -> int:
@@ -70,11 +79,12 @@ def main(arguments: list[str]) -> int:
 
 def _parse(arguments: list[str]) -> tuple[Arguments, Config]:
     """Read which learner is meant, and then everything again with that learner's options."""
-    args, _ = parse(Arguments, "train", arguments, return_unknown_args=True, add_help=False)
+    args, _ = parse(_Network, "train", arguments, return_unknown_args=True, add_help=False)
     if args.resume and args.out:
         defaults = Run(args.out).read_config()
     else:
-        defaults = CONFIGS[args.algo or DEFAULT_ALGO]()
+        given = {name: getattr(args, name) for name in ("rules", "policy", "start_from")}
+        defaults = new_config(args.algo or DEFAULT_ALGO, {k: v for k, v in given.items() if v})
     both: Any = make_dataclass("Both", [("run", Arguments), (defaults.algo, type(defaults))])
     parsed = parse(
         tyro.conf.configure(tyro.conf.OmitArgPrefixes)(both),

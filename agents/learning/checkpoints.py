@@ -24,12 +24,12 @@ from .._support.storage import (
 )
 from .config import Config, make_config
 from .networks import ActionNetwork, ValueNetwork, make_network
+from .optimizers import state_shapes
 from .players import PolicyAgent, ValueAgent, make_player
 
 _KIND = "checkpoint"
 _HEADER_KEY = "pyramid-env"
 _NETWORK, _OPTIMIZER = "network.", "optimizer."
-_ADAM_STATE = ("step", "exp_avg", "exp_avg_sq")
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ class Checkpoint:
         return make_player(self.network(rules), rules, self.config.skip_forced)
 
     def network(self, rules: Rules) -> ValueNetwork | ActionNetwork:
-        with torch.random.fork_rng(devices=[]):  # Loading leaves the caller's dice alone.
+        with torch.random.fork_rng(devices=[]):  # Loading leaves the caller's random state alone.
             network = make_network(self.config, rules)
         weights = {
             name: self._tensor(_NETWORK + name, values.shape)
@@ -83,10 +83,8 @@ class Checkpoint:
     def restore(self, optimizer: torch.optim.Optimizer) -> None:
         state = {
             index: {
-                key: self._tensor(
-                    f"{_OPTIMIZER}{index}.{key}", () if key == "step" else values.shape
-                )
-                for key in _ADAM_STATE
+                key: self._tensor(f"{_OPTIMIZER}{index}.{key}", shape)
+                for key, shape in state_shapes(optimizer, values).items()
             }
             for index, values in enumerate(optimizer.param_groups[0]["params"])
             if f"{_OPTIMIZER}{index}.step" in self.tensors  # Absent until the first update.
@@ -115,7 +113,7 @@ def save_checkpoint(
     if not all(values.isfinite().all() for values in tensors.values()):
         raise ValueError("training diverged; the earlier weights are kept. Lower the learning rate")
     for index, state in optimizer.state_dict()["state"].items() if optimizer else ():
-        tensors |= {f"{_OPTIMIZER}{index}.{key}": state[key] for key in _ADAM_STATE}
+        tensors |= {f"{_OPTIMIZER}{index}.{key}": values for key, values in state.items()}
     header = to_json(_KIND, _Header(config.algo, asdict(config), progress, installed_versions()))
     on_cpu = {name: values.cpu().contiguous() for name, values in tensors.items()}
     write_atomically(path, safetensors.torch.save(on_cpu, {_HEADER_KEY: header}))

@@ -3,6 +3,7 @@
 Stored runs hold these by name, so a new field needs a default that keeps old runs as they were.
 """
 
+import os
 from dataclasses import asdict, dataclass, field, fields
 from typing import Annotated, Any, ClassVar, Literal
 
@@ -19,13 +20,27 @@ Size = Annotated[int, Meta(ge=1, le=2**20)]
 Share = Annotated[float, Meta(ge=0, le=1)]
 Weight = Annotated[float, Meta(ge=0, le=1000)]
 Width = Annotated[int, Meta(ge=1, le=1024)]
-Depth = Annotated[int, Meta(ge=0, le=8)]
-Policy = Literal["symmetric", "mlp"]
+Depth = Annotated[int, Meta(ge=0, le=32)]
+Policy = Literal["symmetric", "mlp", "cards"]
+Rate = Annotated[float, Meta(gt=0, le=1)]
+Batch = Annotated[int, Meta(ge=2, le=2**20)]
+
+_FOR_CARDS = {
+    "width": 32,
+    "depth": 4,
+    "optimizer": "soap",
+    "progress_reward": 0.5,
+    "max_grad_norm": 1.0,
+    "validations": 10,
+    "validation_deals": 1000,
+}
 
 
 @dataclass(frozen=True, kw_only=True)
 class Config:
     algo: ClassVar[str]
+    # What suits the card network, where that differs from a field's own default.
+    card_defaults: ClassVar[dict[str, Any]] = {}
 
     rules: Suppress[Rules] = field(default_factory=Rules)
     seed: Annotated[int, Meta(ge=0, le=2**32 - 1)] = 0
@@ -35,23 +50,17 @@ class Config:
     width: Width = 48
     """Units in each layer of the network."""
     depth: Depth = 1
-    """Layers in which the pairs of ranks see each other; or an MLP's layers after its first."""
-    learning_rate: Annotated[float, Meta(gt=0, le=1)] = 3e-3
-    """Adam's first rate. It falls in a straight line to 0."""
-    envs: Size = 512
-    """Games played at once."""
-    rollout_steps: Size = 16
-    """Steps in each game between updates."""
-    batch_size: Annotated[int, Meta(ge=2, le=2**20)] = 256
+    """Layers in which cards, or pairs of ranks, see each other; or an MLP's after its first."""
+    start_from: str | None = None
+    """A run folder, a checkpoint or a shipped agent, whose weights and network to start with."""
+    optimizer: Literal["adam", "soap"] = "adam"
+    """SOAP needs fewer samples than Adam, and suits narrow networks."""
+    learning_rate: Rate = 3e-3
+    """The optimiser's first rate. It falls in a straight line to 0."""
+    batch_size: Batch = 256
     """Samples in each gradient step."""
-    progress_reward: Share = 0.1
-    """What clearing every card is worth, beside the win. It fades to 0 by half way."""
-    skip_forced: bool = True
-    """Kings and only-moves play themselves, in training and when the agent plays."""
-    screened_deals: Annotated[int, Meta(ge=0, le=10**8)] = 0
-    """If not 0, solve this many training deals first, and train on the winnable ones alone."""
     validations: Size = 20
-    """How many times to play the validation deals, at even step counts."""
+    """How many times to play the validation deals, at even step counts; a few more come early."""
     validation_deals: Size = 2000
     """How many validation deals pick the best weights."""
     checkpoint_seconds: Annotated[float, Meta(ge=0, le=60)] = 20
@@ -61,15 +70,71 @@ class Config:
     threads: Annotated[int, Meta(ge=1, le=1024)] = 1
     """Torch's CPU threads. These networks are too small to gain much from more."""
 
-    def progress_weight(self, steps_done: int) -> float:
-        return self.progress_reward * max(0.0, 1 - 2 * steps_done / self.steps)
+    def share_left(self, steps_done: int) -> float:
+        return max(0.0, 1 - steps_done / self.steps)
 
     def rate(self, steps_done: int) -> float:
-        return self.learning_rate * max(0.0, 1 - steps_done / self.steps)
+        return self.learning_rate * self.share_left(steps_done)
+
+    @property
+    def network(self) -> dict[str, Any]:
+        """The settings that weights depend on. A value network has no policy."""
+        return {name: getattr(self, name, None) for name in ("policy", "width", "depth")}
 
 
 @dataclass(frozen=True, kw_only=True)
-class ValueConfig(Config):
+class TaughtConfig(Config):
+    """The card network, taught which moves keep a game winnable by the solver."""
+
+    algo: ClassVar[str] = "taught"
+    policy: ClassVar[Policy] = "cards"
+    skip_forced: ClassVar[bool] = True
+
+    steps: Steps = 500_000
+    """Lessons: positions where the choice of move matters. Each is used once."""
+    width: Width = 32
+    """The length of each card's vector, rounded up to a multiple of 16."""
+    depth: Depth = 6
+    """Layers in which cards see each other."""
+    optimizer: Literal["adam", "soap"] = "soap"
+    """SOAP needs fewer samples than Adam, and suits narrow networks."""
+    learning_rate: Rate = 8e-3
+    """The optimiser's first rate. It falls in a straight line to 0."""
+    batch_size: Batch = 128
+    """Lessons in each gradient step."""
+    validations: Size = 10
+    """How many times to play the validation deals, at even step counts; a few more come early."""
+    validation_deals: Size = 1000
+    """How many validation deals pick the best weights."""
+    deals_at_once: Size = 4096
+    """Deals whose lessons are shuffled together."""
+    noise: Share = 0.25
+    """The share of random moves in the play that lessons come from; the rest are greedy's."""
+    hurry: Share = 0.03
+    """The share of harmless draws that are labelled as mistakes, so that it puts nothing off."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class RewardConfig(Config):
+    """For the learners that play games and learn from their rewards."""
+
+    envs: Size = 512
+    """Games played at once."""
+    rollout_steps: Size = 16
+    """Steps in each game between updates."""
+    progress_reward: Share = 0.1
+    """What clearing every card is worth, beside the win. It fades to 0 by half way."""
+    skip_forced: bool = True
+    """Kings and forced moves play themselves, in training and when the agent plays."""
+    screened_deals: Annotated[int, Meta(ge=0, le=10**8)] = 0
+    """If not 0, solve this many training deals first, and train on the winnable ones alone."""
+
+    def progress_weight(self, steps_done: int) -> float:
+        return self.progress_reward * max(0.0, 1 - 2 * steps_done / self.steps)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ValueConfig(RewardConfig):
     """TD(lambda) on afterstates: a network for the chance of winning after each move."""
 
     algo: ClassVar[str] = "value"
@@ -79,9 +144,10 @@ class ValueConfig(Config):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ActionConfig(Config):
+class ActionConfig(RewardConfig):
     policy: Policy = "symmetric"
-    """The rank-symmetric network, or a plain MLP on one-hot cards as the stock baseline."""
+    """What the network is given. symmetric: hand-made facts. mlp: the one-hot observation.
+    cards: where each card lies; it has defaults of its own, which --help then shows."""
     gamma: Share = 1.0
     """The discount."""
     max_grad_norm: Weight = 0.5
@@ -93,10 +159,19 @@ class PPOConfig(ActionConfig):
     """MaskablePPO from sb3-contrib."""
 
     algo: ClassVar[str] = "ppo"
+    card_defaults: ClassVar[dict[str, Any]] = _FOR_CARDS | {
+        "steps": 500_000,
+        "learning_rate": 2e-3,
+        "batch_size": 256,
+        "gae_lambda": 0.7,
+        "entropy_weight": 0.02,
+        "entropy_fades": True,
+        "value_weight": 4.0,
+    }
 
     steps: Steps = 2_400_000
     """The learner's own decisions, rounded up to a whole rollout."""
-    batch_size: Annotated[int, Meta(ge=2, le=2**20)] = 512
+    batch_size: Batch = 512
     """Samples in each gradient step."""
     epochs: Size = 1
     """Passes over each rollout."""
@@ -106,6 +181,8 @@ class PPOConfig(ActionConfig):
     """How far one update may move an action's probability ratio from 1."""
     entropy_weight: Weight = 0.03
     """The weight of the entropy bonus in the loss."""
+    entropy_fades: bool = False
+    """The entropy bonus falls to 0, as the learning rate does."""
     value_weight: Weight = 2.0
     """The weight of the critic's error in the loss."""
 
@@ -119,11 +196,12 @@ class DQNConfig(ActionConfig):
     """DQN from Stable-Baselines3, with masks."""
 
     algo: ClassVar[str] = "dqn"
+    card_defaults: ClassVar[dict[str, Any]] = _FOR_CARDS | {"steps": 500_000}
 
     steps: Steps = 1_500_000
     """The learner's own decisions, rounded up to a whole rollout."""
-    learning_rate: Annotated[float, Meta(gt=0, le=1)] = 1.5e-3
-    """Adam's first rate. It falls in a straight line to 0."""
+    learning_rate: Rate = 1.5e-3
+    """The optimiser's first rate. It falls in a straight line to 0."""
     rollout_steps: Size = 1
     """Steps in each game between updates."""
     gradient_steps: Size = 3
@@ -140,7 +218,9 @@ class DQNConfig(ActionConfig):
     """The share of the run over which exploration falls."""
 
 
-CONFIGS: dict[str, type[Config]] = {kind.algo: kind for kind in (PPOConfig, DQNConfig, ValueConfig)}
+CONFIGS: dict[str, type[Config]] = {
+    kind.algo: kind for kind in (PPOConfig, DQNConfig, ValueConfig, TaughtConfig)
+}
 DEFAULT_ALGO = "ppo"
 
 
@@ -153,6 +233,10 @@ def make_config(algo: str, options: dict[str, Any]) -> Config:
     plain = {
         name: value.item() if hasattr(value, "item") else value for name, value in options.items()
     }
+    if plain.get("policy") == "cards":
+        plain = kind.card_defaults | plain
+    if isinstance(plain.get("start_from"), os.PathLike):
+        plain["start_from"] = os.fspath(plain["start_from"])
     if "rules" in plain and not isinstance(plain["rules"], dict):
         plain["rules"] = asdict(as_rules(plain["rules"]))
     try:

@@ -10,10 +10,12 @@ from torch import Tensor, nn
 
 from pyramid_env import ACTIONS, DRAW, Rules
 from pyramid_env.actions import FIRST_SLOT, SECOND_SLOT
-from pyramid_env.observation import FIELDS, Observation
+from pyramid_env.observation import FIELDS, Observation, field_of
 
-from .config import ActionConfig, Config
+from .card_policy import CardPolicy
+from .config import Config
 from .encoder import RankEncoder
+from .inputs import cards
 from .inputs.facts import PAIR_OF_RANK, PAIRS, RANK_INPUTS, SIDE_OF_RANK, features_of
 
 Inputs = dict[str, NDArray[Any]]
@@ -74,9 +76,9 @@ class SymmetricActionNetwork(ActionNetwork):
         is_pair = (slots[0] != slots[1])[:, None]  # A King has no rank vector.
 
         own_rank = torch.where(is_high, _rows(encoding.high, pair), _rows(encoding.low, pair))
-        cards = (self.card(inputs["slots"][rows, slots].float()) + own_rank * is_pair).relu_()
+        both = (self.card(inputs["slots"][rows, slots].float()) + own_rank * is_pair).relu_()
         parts = [
-            cards.sum(dim=0),
+            both.sum(dim=0),
             _rows(encoding.pairs, pair[0]) * is_pair,
             _rows(encoding.summary, rows),
             inputs["strands"][rows, actions, None].float(),
@@ -115,9 +117,28 @@ class MlpActionNetwork(ActionNetwork):
         return outputs
 
 
+class CardNetwork(ActionNetwork):
+    """A `CardPolicy`, in the form that the learners share."""
+
+    same_in_any_batch = True
+
+    def __init__(self, rules: Rules, width: int, depth: int) -> None:
+        super().__init__()
+        self.policy = CardPolicy(rules, width, depth)
+
+    def encode(self, observations: Observation) -> Inputs:
+        return {key: field_of(observations, key) for key in cards.KEYS}
+
+    def forward(self, inputs: Tensors) -> Tensor:
+        return torch.column_stack(self.policy(inputs))
+
+
 def make_network(config: Config, rules: Rules) -> ValueNetwork | ActionNetwork:
-    if not isinstance(config, ActionConfig):
-        return ValueNetwork(config.width, config.depth)
-    if config.policy == "mlp":
-        return MlpActionNetwork(config.width, config.depth)
-    return SymmetricActionNetwork(rules, config.width, config.depth)
+    match config.network["policy"]:
+        case "cards":
+            return CardNetwork(rules, config.width, config.depth)
+        case "mlp":
+            return MlpActionNetwork(config.width, config.depth)
+        case "symmetric":
+            return SymmetricActionNetwork(rules, config.width, config.depth)
+    return ValueNetwork(config.width, config.depth)

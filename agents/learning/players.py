@@ -47,15 +47,19 @@ class ValueAgent(ChoosingAgent):
 
 
 class PolicyAgent(ChoosingAgent):
-    """Plays the legal action with the highest score: PPO's likeliest, or DQN's best."""
+    """Plays the legal action with the highest score: a policy's likeliest, or DQN's best."""
 
     def __init__(self, network: ActionNetwork, skip_forced: bool = True) -> None:
         self.network, self.skip_forced = network, skip_forced
 
     def choose(self, observations: Observation) -> Actions:
-        scores = infer(self.network, self.network.encode(observations))[:, :ACTIONS]
-        actions: Actions = np.where(observations["action_mask"], scores, -np.inf).argmax(axis=1)
+        actions: Actions = self.scores(observations).argmax(axis=1)
         return actions
+
+    def scores(self, observations: Observation) -> NDArray[np.float32]:
+        """A score for each action; minus infinity for an illegal one."""
+        scores = infer(self.network, self.network.encode(observations))[:, :ACTIONS]
+        return np.where(observations["action_mask"], scores, -np.inf)
 
 
 def make_player(

@@ -63,6 +63,11 @@ class Run:
         except ValueError as error:
             raise StorageError(f"{self.config_file} is damaged: {error}") from None
 
+    def weights(self) -> Path:
+        """The checkpoint that the run plays with."""
+        self.read_config()
+        return self.best if self.best.exists() else self.latest
+
     def write_config(self, config: Config) -> None:
         description = _Description(config.algo, asdict(config), installed_versions())
         write_atomically(self.config_file, to_json(_KIND, description))

@@ -18,21 +18,24 @@ from ..play.rollout import win_rate
 from .algorithms.dqn import DQNLearner
 from .algorithms.learner import Learner
 from .algorithms.ppo import PPOLearner
+from .algorithms.taught import TaughtLearner
 from .algorithms.value import ValueLearner
 from .checkpoints import Progress, Validation, load_checkpoint, save_checkpoint
 from .config import DEFAULT_ALGO, Config, make_config
 from .curve import curves_png
-from .networks import make_network
 from .players import make_player
 from .runs import Run
+from .starting import first_network, new_config
 
 LEARNERS: dict[str, Callable[[Any, Any], Learner]] = {
     "ppo": PPOLearner,
     "dqn": DQNLearner,
     "value": ValueLearner,
+    "taught": TaughtLearner,
 }
 _MAY_CHANGE_ON_RESUME = ("steps", "device", "threads", "checkpoint_seconds")
 _LOG_SECONDS = 1.0
+_EARLY_VALIDATIONS = 4  # Before the first even one: at a half of its steps, a quarter, and so on.
 
 OnProgress = Callable[[Progress], None]
 
@@ -49,7 +52,7 @@ def train(
     """Train a learner and return its run folder.
 
     Args:
-        algo: `ppo` (the default), `dqn` or `value`.
+        algo: `ppo` (the default), `dqn`, `value` or `taught`.
         out: The run folder; by default a new one under `runs/`.
         resume: Go on with the run in `out`, with its own config. Only `steps`, `device`,
             `threads` and `checkpoint_seconds` may change.
@@ -58,7 +61,7 @@ def train(
         options: Fields of the learner's config, such as `rules`, `steps` and `seed`.
     """
     if not resume:
-        config = make_config(algo or DEFAULT_ALGO, options)
+        config = new_config(algo or DEFAULT_ALGO, options)
     elif out is None:
         raise ValueError("resuming needs the run's folder: give --out")
     else:
@@ -109,8 +112,7 @@ class _Trainer:
         if self.checkpoint:
             self.network = self.checkpoint.network(config.rules)
         else:
-            torch.manual_seed(config.seed)
-            self.network = make_network(config, config.rules)
+            self.network = first_network(config)
         self.network.to(config.device)
         self.deals = split_deals("validation", config.validation_deals)
 
@@ -133,6 +135,8 @@ class _Trainer:
         self.greedy_rate = win_rate(GreedyAgent(), config.rules, self.deals)
         self.log = SummaryWriter(str(run.logs), purge_step=self.progress.steps + 1)
         try:
+            if not self.progress.steps:
+                self._validate()
             self.learner.learn(self.progress.steps, self._on_update)
         finally:
             self.log.close()
@@ -155,7 +159,9 @@ class _Trainer:
             self.on_progress(self.progress)
 
     def _stage(self, steps: int) -> int:
-        return steps * self.config.validations // self.config.steps
+        """How many validations are due by now, after the one at step 0."""
+        fine = (steps * self.config.validations << _EARLY_VALIDATIONS) // self.config.steps
+        return min(fine.bit_length(), _EARLY_VALIDATIONS) + (fine >> _EARLY_VALIDATIONS)
 
     def _validate(self) -> None:
         config, progress = self.config, self.progress

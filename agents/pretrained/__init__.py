@@ -4,9 +4,30 @@ from pathlib import Path
 
 from pyramid_env import PRESETS, Rules
 
-LEARNERS = ("dqn", "ppo", "value")
+# Each shipped agent, with the options that train one like it.
+LEARNERS = {
+    "ppo-mlp": {"algo": "ppo", "policy": "mlp"},
+    "ppo-cards": {"algo": "ppo", "policy": "cards"},
+    "dqn": {"algo": "dqn"},
+    "ppo": {"algo": "ppo"},
+    "value": {"algo": "value"},
+    "taught": {"algo": "taught"},
+}
 
 
 def weights_for(learner: str, rules: Rules) -> Path | None:
     path = Path(__file__).with_name(f"{learner}-{rules.name}.safetensors")
     return path if rules in PRESETS.values() and path.is_file() else None
+
+
+def required_weights(learner: str, rules: Rules) -> Path:
+    """Where none ship, the error says how to train them."""
+    if path := weights_for(learner, rules):
+        return path
+    options = LEARNERS[learner]
+    flags = " ".join(f"--{name} {value}" for name, value in options.items())
+    how = f"pyramid train {flags} --rules {rules.name}"
+    if rules not in PRESETS.values():
+        keywords = ", ".join(f"{name}={value!r}" for name, value in options.items())
+        how = f"pyramid_agents.train({keywords}, rules={rules.name})"
+    raise ValueError(f"no {learner} weights ship for {rules.name}; train them with: {how}")

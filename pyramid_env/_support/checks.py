@@ -17,6 +17,12 @@ def check_integer(name: str, value: object, lowest: int, highest: int | None = N
     raise ValueError(f"{name} must be an integer {bounds}, not {value!r}")
 
 
+def check_share(name: str, value: object) -> float:
+    if not isinstance(value, int | float | np.integer | np.floating) or not 0 <= value <= 1:
+        raise ValueError(f"{name} must be a number from 0 to 1, not {value!r}")
+    return float(value)
+
+
 def check_flag(name: str, value: object) -> bool:
     if not isinstance(value, bool | np.bool_):
         raise ValueError(f"{name} must be True or False, not {value!r}")

@@ -18,11 +18,10 @@ from pyramid_env import ACTIONS
 
 from ..._support.inference import as_tensors
 from ...heuristics import RandomAgent
+from ..card_policy import ILLEGAL
 from ..config import DQNConfig
 from ..networks import ActionNetwork, Tensors
 from .sb3_learner import SB3Learner
-
-_ILLEGAL = -1e9  # Finite, because SB3 multiplies a finished game's max by 0.
 
 
 class MaskedQNetwork(nn.Module):
@@ -34,7 +33,7 @@ class MaskedQNetwork(nn.Module):
 
     def forward(self, inputs: Tensors) -> Tensor:
         outputs: Tensor = self.network(inputs)
-        scores = outputs[:, :ACTIONS].masked_fill(inputs["action_mask"] == 0, _ILLEGAL)
+        scores = outputs[:, :ACTIONS].masked_fill(inputs["action_mask"] == 0, ILLEGAL)
         return outputs[:, ACTIONS:] + scores - scores.amax(dim=1, keepdim=True)
 
 
@@ -56,7 +55,7 @@ class NetworkPolicy(DQNPolicy):
 
 class MaskedDQN(DQN):
     explorer: RandomAgent
-    dice: np.random.Generator
+    rng: np.random.Generator
     random_until: int
 
     def _sample_action(self, *_: Any, **__: Any) -> tuple[NDArray[Any], NDArray[Any]]:
@@ -65,7 +64,7 @@ class MaskedDQN(DQN):
         if self.num_timesteps >= self.random_until:
             with torch.no_grad():
                 best = self.q_net(as_tensors(inputs, self.q_net)).argmax(dim=1).cpu().numpy()
-            actions = np.where(self.dice.random(len(best)) < self.exploration_rate, actions, best)
+            actions = np.where(self.rng.random(len(best)) < self.exploration_rate, actions, best)
         return actions, actions
 
 
@@ -91,7 +90,7 @@ class DQNLearner(SB3Learner):
             device=torch.device(config.device),
             policy_kwargs={"network": self.network},
         )
-        model.dice = np.random.default_rng([config.seed, steps_done])
-        model.explorer = RandomAgent(int(model.dice.integers(2**32)))
+        model.rng = np.random.default_rng([config.seed, steps_done])
+        model.explorer = RandomAgent(int(model.rng.integers(2**32)))
         model.random_until = config.warm_up  # A resumed run refills its buffer with its policy.
         return model

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pyramid_env import SPLITS, WINNABLE, GameBatch
 
 from ...play.rollout import batches
-from ..config import Config
+from ..config import Config, RewardConfig
 
 # Called after each update, with the steps done so far and figures for the log.
 OnUpdate = Callable[[int, dict[str, float]], None]
@@ -26,22 +26,18 @@ class Learner(Protocol):
         """Train from `steps_done` to the config's `steps`."""
 
 
-def make_optimizer(network: torch.nn.Module, config: Config) -> torch.optim.Optimizer:
-    return torch.optim.Adam(network.parameters(), config.learning_rate, fused=True)
-
-
 def games_seed(config: Config, steps_done: int) -> int:
     """Game `i` gets this seed plus `i`, so it is hashed, or seeds 1 and 2 would share games."""
     sequence = np.random.SeedSequence([config.seed, steps_done])
     return int(sequence.generate_state(1, np.uint64)[0]) >> 1
 
 
-def env_options(config: Config) -> dict[str, Any]:
+def env_options(config: RewardConfig) -> dict[str, Any]:
     deals = _winnable_deals(config) if config.screened_deals else None
     return {"rules": config.rules, "skip_forced": config.skip_forced, "deals": deals}
 
 
-def _winnable_deals(config: Config) -> NDArray[np.int64]:
+def _winnable_deals(config: RewardConfig) -> NDArray[np.int64]:
     start = games_seed(config, 0) % (len(SPLITS["train"]) - config.screened_deals)
     candidates = SPLITS["train"][start : start + config.screened_deals]
     winnable = [

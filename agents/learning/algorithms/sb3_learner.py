@@ -14,7 +14,8 @@ from pyramid_env import select_rows
 from ...sb3.vec_env import PyramidVecEnv
 from ..config import ActionConfig
 from ..networks import ActionNetwork, Inputs
-from .learner import OnUpdate, env_options, games_seed, make_optimizer
+from ..optimizers import make_optimizer
+from .learner import OnUpdate, env_options, games_seed
 
 
 class EncodedGames(VecEnvWrapper):

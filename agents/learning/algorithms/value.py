@@ -13,8 +13,9 @@ from pyramid_env import PyramidVectorEnv, select_rows
 from ..._support.inference import as_tensors
 from ..config import ValueConfig
 from ..networks import Inputs, ValueNetwork
+from ..optimizers import make_optimizer
 from ..players import CERTAIN, ValueAgent
-from .learner import OnUpdate, env_options, games_seed, make_optimizer
+from .learner import OnUpdate, env_options, games_seed
 
 
 class Step(NamedTuple):

@@ -1,0 +1,125 @@
+"""A network over the cards that are left."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from pyramid_env import ACTIONS, DRAW, Rules
+from pyramid_env._support.checks import check_integer
+from pyramid_env.actions import FIRST_SLOT, SECOND_SLOT
+from pyramid_env.layout import ROW_OF, ROWS, STOCK_SIZE
+from pyramid_env.observation import field_of
+from pyramid_env.rules import as_rules
+
+from .._support.vectors import VECTOR
+from .inputs import cards
+from .message_passing import HEARD, Weights, nodes_of_games, pass_messages, sum_rows
+
+ILLEGAL = -1e9  # Finite, so that a finished game's row gives no NaN.
+_USUAL_NODES = 32  # A game's sum is divided by this, which keeps its count of cards visible.
+_BLOCK_ROWS = 64
+_RAMP = 4
+
+
+class CardPolicy(nn.Module):
+    """A policy and a value from where the cards lie, with no hand-made estimate.
+
+    Each card that is left is a node. In each layer it hears the cards that it totals 13 with, those
+    of its own rank, those over it, those under it, and its whole game. It never learns a rank, so
+    games that differ only in the names of their ranks get the same outputs. A removal's logit comes
+    from its cards' vectors, and the draw's is 0.
+
+    Args:
+        rules: A `Rules` or a preset's name.
+        width: The length of each card's vector, rounded up to a multiple of 16.
+        depth: How many layers.
+    """
+
+    def __init__(self, rules: Rules | str = "standard", width: int = 32, depth: int = 4) -> None:
+        super().__init__()
+        self.rules, self.depth = as_rules(rules), check_integer("depth", depth, 0)
+        self.width = width = -(-check_integer("width", width, 1) // VECTOR) * VECTOR
+        self.tag_basis: Tensor
+        self.register_buffer("tag_basis", _tag_basis(), persistent=False)
+        self.tags = nn.Parameter(0.3 * torch.randn(self.tag_basis.shape[1], width))
+        # The layers' matrices are stacked, so that an optimiser can take them all in one call.
+        self.listen = _matrices(depth, width + HEARD, width, gain=0.7)
+        self.game = _matrices(depth, width, width, gain=0.5)
+        self.bias = nn.Parameter(torch.zeros(depth * width))
+        self.change = _matrices(depth, width, width, gain=0.2)
+        self.removal = _Head(3 * width, 2 * width)
+        self.value = _Head(width, 2 * width)
+
+    def forward(self, observations: Mapping[str, Any]) -> tuple[Tensor, Tensor]:
+        """Logits `(n, 46)` and values `(n,)`, for a batch of observations as arrays or tensors."""
+        arrays = {key: _as_array(observations[key]) for key in cards.KEYS if key in observations}
+        graph = cards.card_graph(arrays)
+        nodes = self._node_vectors(graph)
+        games = _normalised(sum_rows(nodes, nodes_of_games(graph), len(graph.slots)))
+
+        legal = field_of(arrays, "action_mask") != 0
+        rows, actions = np.nonzero(legal[:, :DRAW])
+        first, second = (
+            _normalised(_pick(nodes, graph.slots[rows, slots[actions]]))
+            for slots in (FIRST_SLOT, SECOND_SLOT)
+        )
+        removals = torch.cat([first + second, (first - second).abs(), _pick(games, rows)], dim=1)
+        logits = nodes.new_tensor(np.where(legal, 0, ILLEGAL))
+        where = torch.as_tensor(rows * ACTIONS + actions, device=nodes.device)
+        return logits.put(where, self.removal(removals)), self.value(games)
+
+    def _node_vectors(self, graph: cards.CardGraph) -> Tensor:
+        nodes = sum_rows(self.tag_basis @ self.tags, graph.tags, len(graph.games))
+        own, heard = self.listen.split([self.width, HEARD], dim=1)
+        biases = self.bias.view(self.depth, 1, self.width)
+        stacks = Weights(own, heard, self.game / _USUAL_NODES, biases, self.change)
+        return pass_messages(nodes, graph, stacks)
+
+
+class _Head(nn.Module):
+    """One number for each row."""
+
+    def __init__(self, inputs: int, hidden: int) -> None:
+        super().__init__()
+        self.hidden = nn.Linear(inputs, hidden)
+        self.output = nn.Parameter(0.02 * torch.randn(hidden))
+
+    def forward(self, rows: Tensor) -> Tensor:
+        # A matrix product's last bits depend on its size, so it is padded to whole blocks.
+        padded = nn.functional.pad(rows, (0, 0, 0, -len(rows) % _BLOCK_ROWS))
+        outputs: Tensor = (self.hidden(padded).relu() * self.output).sum(dim=1)
+        return outputs[: len(rows)]
+
+
+def _tag_basis() -> Tensor:
+    """Each tag's vector is a mix of learned ones: its own, and some that near places share."""
+    counts = np.arange(STOCK_SIZE + 1)[:, None]
+    ramps = np.clip((counts - np.arange(0, STOCK_SIZE, _RAMP)) / _RAMP, 0, 1) - 0.5
+    shared = dict.fromkeys(
+        [cards.WASTE_DEPTH, cards.DRAW_ORDER, cards.STOCK_COUNT, cards.WASTE_COUNT], ramps
+    )
+    shared[cards.POSITION] = 0.7 * (ROW_OF[:, None] >= np.arange(ROWS))
+    mixes = np.hstack(
+        [np.pad(mix, [(at, cards.TAGS - at - len(mix)), (0, 0)]) for at, mix in shared.items()]
+    )
+    own = np.diag(np.where(mixes.any(axis=1), 0.5, 1))
+    return torch.tensor(np.hstack([own, mixes]), dtype=torch.float32)
+
+
+def _matrices(count: int, inputs: int, outputs: int, gain: float) -> nn.Parameter:
+    return nn.Parameter(gain / inputs**0.5 * torch.randn(count, inputs, outputs))
+
+
+def _pick(vectors: Tensor, rows: Any) -> Tensor:
+    return vectors.index_select(0, torch.as_tensor(rows, device=vectors.device))
+
+
+def _normalised(vectors: Tensor) -> Tensor:
+    return nn.functional.layer_norm(vectors, vectors.shape[1:])
+
+
+def _as_array(values: Any) -> Any:
+    return values.numpy(force=True) if isinstance(values, Tensor) else values

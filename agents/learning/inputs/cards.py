@@ -1,0 +1,253 @@
+"""The card network's input: a graph with a node for each card that is left.
+
+A node says where its card lies, and whether it is a King. Links say which cards total 13, which
+share a rank, and which lies over which. No rank is named and nothing is estimated. The unseen cards
+of one rank cannot be told apart, so they share a node. Stored weights depend on these inputs.
+"""
+
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pyramid_env._support.bits import count_bits, has_bit, lowest_bit, without_lowest_bit
+from pyramid_env._support.jit import compiled, kernel
+from pyramid_env.cards import ACE, KING, NO_CARD, PAIR_TOTAL, SUITS
+from pyramid_env.layout import (
+    BLOCKS,
+    LANE_OF,
+    OVERLAPS,
+    PYRAMID_SIZE,
+    SLOTS,
+    STOCK_SIZE,
+    STOCK_SLOT,
+    WASTE_SLOT,
+)
+from pyramid_env.observation import ObservationLike, checked_fields
+
+KEYS = ("action_mask", "pyramid", "redeals_left", "stock", "stock_count", "unseen", "waste")
+
+PARTNER, COVERED_BY, COVERS, SAME_RANK, LINK_KINDS = range(5)
+
+# A node's tags are numbers from these runs. Its first vector is the sum of one for each tag.
+_MOST_REDEALS = 3
+_COUNTS = STOCK_SIZE + 1
+_RUNS = (PYRAMID_SIZE, 3, _COUNTS, _COUNTS, _COUNTS, _COUNTS, SUITS + 1, _MOST_REDEALS + 1, 1, 1, 1)
+(
+    POSITION,
+    COVER_COUNT,
+    WASTE_DEPTH,
+    DRAW_ORDER,  # Through the stock from its top, and on through the waste once it is turned over.
+    STOCK_COUNT,
+    WASTE_COUNT,
+    UNSEEN_COPIES,
+    REDEALS_LEFT,
+    IN_STOCK,
+    IS_KING,
+    ALL_SEEN,
+    TAGS,
+) = accumulate(_RUNS, initial=0)
+
+# Cards are numbered: the pyramid, the waste from its bottom, the seen stock from its top, and then
+# the unseen ranks. A set of cards is a word of bits.
+_MOST_CARDS = 63
+_MOST_TAGS_A_NODE = 7
+_MOST_LINKS_A_NODE = 2 * SUITS + 3
+_PYRAMID_BITS = 1 << np.arange(PYRAMID_SIZE)
+_LIES_UNDER, _LIES_ON = _PYRAMID_BITS @ OVERLAPS, OVERLAPS @ _PYRAMID_BITS
+_IN_LINE = np.pad((BLOCKS | BLOCKS.T) @ _PYRAMID_BITS, (0, _MOST_CARDS - PYRAMID_SIZE))
+
+Indices = NDArray[np.int32]
+
+
+class CardGraph(NamedTuple):
+    """The graphs of `n` games as one. Nodes, tags and links are in order of game and then card.
+
+    Attributes:
+        games: Each node's game.
+        tags: `(_, 2)`: a node, and a tag that it has.
+        links: `(_, 3)`: a node, the kind of link, and the node that it hears along that link.
+        slots: `(n, 9)`: the node of each playable card.
+    """
+
+    games: Indices
+    tags: Indices
+    links: Indices
+    slots: Indices
+
+
+class _Seen(NamedTuple):
+    pyramid: NDArray[np.int8]
+    waste: NDArray[np.int8]
+    stock: NDArray[np.int8]
+    unseen: NDArray[np.int8]
+    stock_count: NDArray[np.int8]
+    redeals_left: NDArray[np.int8]
+
+
+class _Cards(NamedTuple):
+    """One game's cards. The piles end just before `cursor`, `first_unseen` and `end`."""
+
+    ranks: NDArray[np.int64]
+    of_rank: NDArray[np.int64]
+    present: int
+    cursor: int
+    first_unseen: int
+    end: int
+
+
+def card_graph(observations: ObservationLike) -> CardGraph:
+    """The graph of a batch of observations. Needs the memory keys."""
+    seen = _Seen(**checked_fields(observations, _Seen._fields))
+    count = len(seen.pyramid)
+    nodes = sum(np.count_nonzero(cards) for cards in seen[:4])
+    graph = CardGraph(
+        np.empty(nodes, np.int32),
+        np.empty((nodes * _MOST_TAGS_A_NODE, 2), np.int32),
+        np.empty((nodes * _MOST_LINKS_A_NODE, 3), np.int32),
+        np.zeros((count, SLOTS), np.int32),
+    )
+    scratch = np.empty(PYRAMID_SIZE + 3 * STOCK_SIZE, np.int64), np.empty(KING + 1, np.int64)
+    done, nodes, tags, links = _fill(seen, graph, *scratch)
+    if done < count:
+        raise ValueError(f"observation {done} is impossible: its cards are not from one deck")
+    return CardGraph(graph.games[:nodes], graph.tags[:tags], graph.links[:links], graph.slots)
+
+
+@kernel
+def _fill(
+    seen: _Seen, graph: CardGraph, ranks: NDArray[np.int64], of_rank: NDArray[np.int64]
+) -> tuple[int, int, int, int]:
+    """Returns how many games, nodes, tags and links it wrote. It stops at an impossible game."""
+    node = tags = links = 0
+    for row in range(len(seen.pyramid)):
+        cards = _number_cards(seen, row, ranks, of_rank)
+        if not _fit_one_deck(cards, seen.stock_count[row, 0]):
+            return row, node, tags, links
+        first_node = node
+        for card in range(cards.end):
+            if has_bit(cards.present, card):
+                graph.games[node] = row
+                tags = _tag_place(graph.tags, tags, node, seen, row, cards, card)
+                tags = _tag_board(graph.tags, tags, node, seen, row, cards)
+                links = _link(graph.links, links, node, first_node, cards, card)
+                _note_slot(graph.slots[row], node, cards, card)
+                node += 1
+    return len(seen.pyramid), node, tags, links
+
+
+@compiled
+def _number_cards(
+    seen: _Seen, row: int, ranks: NDArray[np.int64], of_rank: NDArray[np.int64]
+) -> _Cards:
+    for position in range(PYRAMID_SIZE):
+        ranks[position] = seen.pyramid[row, position]
+    cursor = _append_pile(ranks, PYRAMID_SIZE, seen.waste[row, ::-1])
+    end = first_unseen = _append_pile(ranks, cursor, seen.stock[row])
+    for rank in range(ACE, KING + 1):
+        ranks[end] = rank
+        end += seen.unseen[row, rank - ACE] > 0
+    for rank in range(KING + 1):
+        of_rank[rank] = 0
+    present = 0
+    for card in range(min(end, _MOST_CARDS)):
+        of_rank[ranks[card]] |= (ranks[card] != NO_CARD) << card
+        present |= (ranks[card] != NO_CARD) << card
+    return _Cards(ranks, of_rank, present, cursor, first_unseen, end)
+
+
+@compiled
+def _append_pile(ranks: NDArray[np.int64], end: int, pile: NDArray[np.int8]) -> int:
+    for rank in pile:
+        ranks[end] = rank
+        end += rank != NO_CARD
+    return end
+
+
+@compiled
+def _fit_one_deck(cards: _Cards, stock_count: int) -> bool:
+    fits = cards.end - cards.cursor <= stock_count <= STOCK_SIZE - (cards.cursor - PYRAMID_SIZE)
+    for rank in range(ACE, KING + 1):
+        fits &= count_bits(cards.of_rank[rank]) <= SUITS
+    return fits
+
+
+@compiled
+def _tag(tags: Indices, count: int, node: int, tag: int, applies: Any = True) -> int:
+    tags[count, 0], tags[count, 1] = node, tag
+    return count + 1 if applies else count
+
+
+@compiled
+def _tag_place(
+    tags: Indices, count: int, node: int, seen: _Seen, row: int, cards: _Cards, card: int
+) -> int:
+    if card < PYRAMID_SIZE:
+        count = _tag(tags, count, node, POSITION + card)
+        count = _tag(tags, count, node, COVER_COUNT + count_bits(_lying_over(cards, card)))
+    elif card < cards.cursor:
+        count = _tag(tags, count, node, WASTE_DEPTH + cards.cursor - 1 - card)
+        count = _tag(tags, count, node, DRAW_ORDER + seen.stock_count[row, 0] + card - PYRAMID_SIZE)
+    elif card < cards.first_unseen:
+        count = _tag(tags, count, node, IN_STOCK)
+        count = _tag(tags, count, node, DRAW_ORDER + card - cards.cursor)
+    else:
+        count = _tag(tags, count, node, UNSEEN_COPIES + seen.unseen[row, cards.ranks[card] - ACE])
+    return _tag(tags, count, node, IS_KING, cards.ranks[card] == KING)
+
+
+@compiled
+def _tag_board(tags: Indices, count: int, node: int, seen: _Seen, row: int, cards: _Cards) -> int:
+    count = _tag(tags, count, node, STOCK_COUNT + seen.stock_count[row, 0])
+    count = _tag(tags, count, node, WASTE_COUNT + cards.cursor - PYRAMID_SIZE)
+    count = _tag(tags, count, node, REDEALS_LEFT + min(seen.redeals_left[row, 0], _MOST_REDEALS))
+    return _tag(tags, count, node, ALL_SEEN, cards.first_unseen == cards.end)
+
+
+@compiled
+def _seen_in_piles(cards: _Cards) -> int:
+    return (1 << cards.first_unseen) - (1 << PYRAMID_SIZE)
+
+
+@compiled
+def _lying_over(cards: _Cards, card: int) -> int:
+    """In the piles that is the next card to be drawn, which lands on this one."""
+    if card < PYRAMID_SIZE:
+        return int(_LIES_UNDER[card] & cards.present)
+    return 2 << card & _seen_in_piles(cards)
+
+
+@compiled
+def _lying_under(cards: _Cards, card: int) -> int:
+    if card < PYRAMID_SIZE:
+        return int(_LIES_ON[card] & cards.present)
+    return (1 << card & _seen_in_piles(cards)) >> 1 & _seen_in_piles(cards)
+
+
+@compiled
+def _link(links: Indices, count: int, node: int, first_node: int, cards: _Cards, card: int) -> int:
+    rank = cards.ranks[card]
+    for kind, others in (
+        (PARTNER, cards.of_rank[PAIR_TOTAL - rank] & ~_IN_LINE[card]),
+        (COVERED_BY, _lying_over(cards, card)),
+        (COVERS, _lying_under(cards, card)),
+        (SAME_RANK, 0 if rank == KING else cards.of_rank[rank] ^ 1 << card),
+    ):
+        while others:
+            earlier_cards = cards.present & (1 << lowest_bit(others)) - 1
+            links[count, 0], links[count, 1] = node, kind
+            links[count, 2] = first_node + count_bits(earlier_cards)
+            count, others = count + 1, without_lowest_bit(others)
+    return count
+
+
+@compiled
+def _note_slot(slots: Indices, node: int, cards: _Cards, card: int) -> None:
+    if card < PYRAMID_SIZE:
+        if not _lying_over(cards, card):
+            slots[LANE_OF[card]] = node
+    elif card == cards.cursor - 1:
+        slots[WASTE_SLOT] = node
+    elif card == cards.cursor < cards.first_unseen:
+        slots[STOCK_SLOT] = node

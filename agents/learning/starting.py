@@ -1,0 +1,50 @@
+"""How a new run starts: with fresh weights, or with another run's."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from .. import pretrained
+from .config import Config, make_config
+from .runs import Run
+
+# Torch loads only once weights are needed, which keeps `pyramid train --help` quick.
+if TYPE_CHECKING:
+    from .checkpoints import Checkpoint
+    from .networks import ActionNetwork, ValueNetwork
+
+
+def new_config(algo: str, options: dict[str, Any]) -> Config:
+    """A new run's config. With `start_from`, the network's settings default to those weights'."""
+    config = make_config(algo, options)
+    if config.start_from is None:
+        return config
+    theirs = _source(config).config.network
+    inherited = {name: value for name, value in theirs.items() if value and name in vars(config)}
+    config = make_config(algo, inherited | options)
+    for name, value in config.network.items():
+        if value != theirs[name]:
+            raise ValueError(
+                f"start_from: the weights of {config.start_from} have {name} {theirs[name]}, "
+                f"and this {algo} run has {value}"
+            )
+    return config
+
+
+def first_network(config: Config) -> "ValueNetwork | ActionNetwork":
+    import torch
+
+    from .networks import make_network
+
+    if config.start_from is not None:
+        return _source(config).network(config.rules)
+    torch.manual_seed(config.seed)
+    return make_network(config, config.rules)
+
+
+def _source(config: Config) -> "Checkpoint":
+    from .checkpoints import load_checkpoint
+
+    if config.start_from in pretrained.LEARNERS:
+        return load_checkpoint(pretrained.required_weights(config.start_from, config.rules))
+    path = Path(str(config.start_from)).expanduser()
+    return load_checkpoint(Run(path).weights() if path.is_dir() else path)
