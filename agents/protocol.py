@@ -20,16 +20,19 @@ State = NDArray[Any] | Mapping[str, NDArray[Any]]
 class Agent(Protocol):
     """Anything that turns a batch of observations into one action for each row."""
 
-    def act(self, observations: Observation) -> Actions: ...
+    def act(self, observations: Observation) -> Actions:
+        """One legal action for each row."""
 
 
 @runtime_checkable
 class StatefulAgent(Protocol):
     """An agent with memory or random state. Its state has one row for each game."""
 
-    def initial_state(self, seeds: NDArray[np.int64]) -> Any: ...
+    def initial_state(self, seeds: NDArray[np.int64]) -> Any:
+        """An array, or a dict of arrays, with a row for each game's seed."""
 
-    def act(self, observations: Observation, state: Any) -> tuple[Actions, Any]: ...
+    def act(self, observations: Observation, state: Any) -> tuple[Actions, Any]:
+        """The actions, and the state to pass in with the next observations."""
 
 
 AnyAgent = Agent | StatefulAgent
@@ -41,6 +44,7 @@ class ChoosingAgent:
     skip_forced = True
 
     def act(self, observations: Observation) -> Actions:
+        """One legal action for each row, or 0 where a game is over."""
         actions = forced_actions(observations)
         if not self.skip_forced:
             actions[:] = -1
@@ -51,6 +55,7 @@ class ChoosingAgent:
         return np.maximum(actions, 0)  # A vector environment ignores a finished row's action.
 
     def choose(self, observations: Observation) -> Actions:
+        """One legal action for each row. Every row has at least one."""
         raise NotImplementedError
 
 

@@ -14,6 +14,7 @@ _LABEL_WIDTH = 30
 
 
 def chart_png(result: Result) -> bytes:
+    """A PNG of the win rates, with their intervals and any ceiling."""
     scores: list[Score | GroupScore] = [result[e.name] for e in result.finished if not e.is_oracle]
     scores += result.groups
     figure = Figure(figsize=(7, 1.4 + 0.35 * len(scores)), layout="constrained")

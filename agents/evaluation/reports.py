@@ -30,6 +30,7 @@ def title(result: Result) -> str:
 
 
 def terminal_table(result: Result) -> Group:
+    """The comparison as a table that Rich can print."""
     header, *rows = _cells(result)
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
     for index, heading in enumerate(header):
@@ -42,6 +43,7 @@ def terminal_table(result: Result) -> Group:
 
 
 def markdown(result: Result) -> str:
+    """The comparison as a Markdown table, with its title and notes."""
     header, *rows = ([_MARKDOWN_SIGNS.sub(r"\\\1", cell) for cell in row] for row in _cells(result))
     rule = ["---"] + ["--:"] * (len(header) - 1)
     lines = [f"| {' | '.join(row)} |" for row in (header, rule, *rows)]

@@ -71,6 +71,7 @@ def result_json(result: Result) -> str:
 
 
 def save_result(result: Result, path: PathLike) -> None:
+    """Write a result as JSON, with the outcome of every deal."""
     write_atomically(path, result_json(result))
 
 

@@ -87,21 +87,26 @@ class Result:
 
     @property
     def errors(self) -> dict[str, str]:
+        """The cause, for each agent that failed."""
         return {entry.name: entry.error for entry in self.entries if entry.error is not None}
 
     @property
     def finished(self) -> list[Entry]:
+        """The agents that played every deal."""
         return [entry for entry in self.entries if entry.outcomes is not None]
 
     @property
     def oracle(self) -> Entry | None:
+        """The solver's verdicts, if they were asked for."""
         return next((entry for entry in self.finished if entry.is_oracle), None)
 
     def entry(self, name: str) -> Entry:
+        """The agent of this name."""
         entries = {entry.name: entry for entry in self.entries}
         return entries[check_choice("the agent", name, entries)]
 
     def outcomes(self, name: str) -> NDArray[np.int8]:
+        """For each deal, the cards that the agent cleared; for the oracle, its verdict."""
         entry = self.entry(name)
         if entry.outcomes is None:
             raise ValueError(f"{name} has no results: {entry.error}")
@@ -122,6 +127,7 @@ class Result:
 
     @cached_property
     def scores(self) -> dict[str, Score]:
+        """The figures of each agent that finished."""
         comparisons = self._comparisons()
         return {
             entry.name: self._score(entry, comparisons.get(entry.name)) for entry in self.finished
@@ -129,6 +135,7 @@ class Result:
 
     @cached_property
     def groups(self) -> list[GroupScore]:
+        """The figures of each group with two or more finished runs."""
         members: dict[str, list[str]] = {}
         for entry in self.finished:
             if entry.group is not None:

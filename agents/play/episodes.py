@@ -7,7 +7,6 @@ import numpy as np
 
 from pyramid_env import Deck, Game, Rules, View, as_batch, decks_of_deals
 from pyramid_env.actions import as_actions
-from pyramid_env.deals import as_deal_array
 from pyramid_env.notation import as_deck
 
 from .._support.storage import PathLike, from_json, read_limited, to_json, write_atomically
@@ -46,9 +45,11 @@ class Episode:
             object.__setattr__(self, name, value)
 
     def start(self) -> Game:
+        """The game before the first move."""
         return Game(self.rules, self.deal, self.deck)
 
     def end(self) -> Game:
+        """The game after the last move."""
         game = self.start()
         for action in self.actions:
             game.play(action)
@@ -64,9 +65,11 @@ class Episode:
         return views
 
     def save(self, path: PathLike) -> None:
+        """Write it as JSON, for `load_episode` or `pyramid watch --replay`."""
         write_atomically(path, to_json(_KIND, self))
 
     def save_gif(self, path: PathLike, seconds_per_move: float = 0.5) -> None:
+        """Write an animation of the game."""
         from pyramid_env import render_image  # Pillow loads only for those who draw.
 
         if not 0 < seconds_per_move <= 60:
@@ -81,6 +84,7 @@ class Episode:
 
 
 def load_episode(path: PathLike) -> Episode:
+    """Open what `Episode.save` or `pyramid watch --save` wrote."""
     return from_json(_KIND, Episode, read_limited(path, _MOST_BYTES), path)
 
 
@@ -95,7 +99,7 @@ def play_episode(
     """Play one game to its end, just as `evaluate` would with the same seed."""
     deck = None if deck is None else as_deck(deck)
     game = Game(rules, deal, deck)
-    cards = np.array([deck.cards], np.int8) if deck else decks_of_deals(as_deal_array([game.deal]))
+    cards = np.array([deck.cards], np.int8) if deck else decks_of_deals([game.deal])
     actions = []
     try:
         seat = Seat(agent, cards, seed)

@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyramid_env import GameBatch, Rules, decks_of_deals
-from pyramid_env.deals import as_deal_array
 
 from ..protocol import AnyAgent, Seat
 
@@ -40,7 +39,7 @@ def win_rate(agent: AnyAgent, rules: Rules, deals: range) -> float:
 
 def _play(agent: AnyAgent, rules: Rules, deals: Deals, seed: int) -> NDArray[np.int8]:
     games = GameBatch(rules, deals)
-    seat = Seat(agent, decks_of_deals(as_deal_array(deals)), seed)
+    seat = Seat(agent, decks_of_deals(deals), seed)
     cleared = np.zeros(len(deals), np.int8)
     playing = np.arange(len(deals))
     while len(games):

@@ -129,6 +129,7 @@ class PyramidVecEnv(VecEnv):
         return observations, rewards.astype(np.float32), done, infos
 
     def action_masks(self) -> NDArray[np.bool_]:
+        """The legal actions of every game, with shape `(num_envs, 46)`."""
         return self.games.action_masks()
 
     def env_method(

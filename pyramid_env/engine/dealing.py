@@ -1,13 +1,13 @@
 """Starting a game, from a deck or a deal number."""
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from .._support.jit import compiled, kernel
 from .._support.records import Records
 from .._support.splitmix import shuffle
 from ..cards import ACE, NEW_DECK, NO_CARD, RANK_BITS, RANKS
-from ..deals import TYPED_DECK
+from ..deals import TYPED_DECK, as_deal_array
 from ..layout import DECK_SIZE, PYRAMID_SIZE, STOCK_SIZE
 from .moves import see_stock_top, update_lanes, update_piles
 from .shapes import FULL_SHAPE
@@ -67,10 +67,11 @@ def _shuffle_deals(deals: NDArray[np.int64], decks: NDArray[np.int8]) -> None:
         _shuffle_deal(decks[row], deal)
 
 
-def decks_of_deals(deals: NDArray[np.int64]) -> NDArray[np.int8]:
+def decks_of_deals(deals: ArrayLike | range) -> NDArray[np.int8]:
     """The 52 cards of each deal number, in the order of a `Deck`."""
-    decks = np.empty((len(deals), DECK_SIZE), np.int8)
-    _shuffle_deals(deals, decks)
+    numbers = as_deal_array(deals)
+    decks = np.empty((len(numbers), DECK_SIZE), np.int8)
+    _shuffle_deals(numbers, decks)
     return decks
 
 

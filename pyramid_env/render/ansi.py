@@ -35,13 +35,16 @@ class TextStyle:
 
     @property
     def cell_width(self) -> int:
+        """The columns that one card takes."""
         return 4 if self.compact else 6
 
     @property
     def width(self) -> int:
+        """The columns that the pyramid takes."""
         return ROWS * self.cell_width
 
     def name(self, card: int) -> str:
+        """A card as text in this style."""
         return card_text(card, symbols=self.symbols, ten="T" if self.compact else "10")
 
 
