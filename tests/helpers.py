@@ -52,6 +52,14 @@ def position(pyramid, waste=(), stock=(), redeals=0, rules=Rules()):  # noqa: B0
     return Game.from_observation({k: np.array(v) for k, v in reference.observe().items()}, rules)
 
 
+def with_stock_unseen(game):
+    """The same `position`, for a player who has seen none of the stock."""
+    observation = game.observe()
+    observation["unseen"] = np.bincount(observation["stock"], minlength=14)[1:]
+    observation["stock"] = np.zeros_like(observation["stock"])
+    return Game.from_observation(observation, game.rules, rng=0)
+
+
 def random_legal(masks, rng):
     return (masks * (1 + rng.random(masks.shape))).argmax(axis=-1)
 

@@ -117,6 +117,15 @@ def test_deal_numbers_keep_their_decks(deal):
         assert dealt.view() == typed.view()
 
 
+def test_environments_keep_their_ids():
+    assert ENV_IDS == {
+        "standard": "PyramidSolitaire-v0",
+        "one-pass": "PyramidSolitaire-OnePass-v0",
+        "open-stock": "PyramidSolitaire-OpenStock-v0",
+        "clear-all": "PyramidSolitaire-ClearAll-v0",
+    }
+
+
 def test_seeds_keep_their_deals():
     env = gym.make("PyramidSolitaire-v0")
     assert [env.reset(seed=1)[1]["deal"], env.reset()[1]["deal"]] == PINNED["deals_of_seed_1"]
@@ -136,6 +145,15 @@ def test_stored_runs_compute_the_same_and_resume(algo, tmp_path):
     train(out=tmp_path / "run", resume=True, steps=17_408)
     progress = load_checkpoint(tmp_path / "run/latest.safetensors").progress
     assert [point.steps for point in progress.validations] == [8192, 16_384, 17_408]
+
+
+@pytest.mark.parametrize(
+    "path",
+    sorted(STORED.glob("*/*.safetensors")),
+    ids=lambda path: f"{path.parent.name}/{path.stem}",
+)
+def test_every_stored_checkpoint_plays(path):
+    assert play_episode(load_agent(path), deal=0).end().over
 
 
 def test_a_stored_result_opens_whole():

@@ -10,7 +10,18 @@ from hypothesis import strategies as st
 from reference import PAIRS, Reference, deck_of, ranks_of
 
 import pyramid_env as pe
-from pyramid_env import DRAW, Game, GameBatch, IllegalActionError, afterstates, as_batch
+from pyramid_env import (
+    DRAW,
+    Game,
+    GameBatch,
+    IllegalActionError,
+    Rules,
+    afterstates,
+    as_batch,
+    best_entries,
+    card_text,
+    decks_of_deals,
+)
 
 
 @settings(max_examples=30)
@@ -184,3 +195,22 @@ def test_a_mask_that_is_only_nearly_zero_is_refused():
     batch = as_batch(Game(deal=0).observe())
     with pytest.raises(ValueError, match="whole numbers"):
         afterstates(batch | {"action_mask": batch["action_mask"].clip(1e-6)}, "standard")
+
+
+def test_later_scores_break_ties_and_then_the_order_does():
+    rows = np.array([0, 0, 0, 2, 2, 5])
+    first, second = np.array([1, 3, 3, 4, 4, -9]), np.array([9, 0, 1, 2, 2, 0])
+    assert best_entries(rows, first).tolist() == [1, 3, 5]
+    assert best_entries(rows, first, second).tolist() == [2, 3, 5]
+
+
+def test_deal_numbers_give_their_decks():
+    assert " ".join(map(card_text, decks_of_deals([5, 0])[1].tolist())) == DEAL_0
+    with pytest.raises(ValueError, match="deal number"):
+        decks_of_deals([-1])
+
+
+def test_a_win_takes_the_pyramid_or_the_whole_deck():
+    cleared = np.array([27, 28, 51, 52])
+    assert Rules().is_won(cleared[:2]).tolist() == [False, True]
+    assert Rules(clear_all=True).is_won(cleared).tolist() == [False, False, False, True]

@@ -1,0 +1,30 @@
+"""Every shipped weight file loads under its built-in name, and wins enough."""
+
+import pytest
+from helpers import ROOT
+
+from pyramid_agents import evaluate
+from pyramid_env import PRESETS
+
+SHIPPED = [path.stem for path in (ROOT / "agents/pretrained").glob("*.safetensors")]
+
+# (validation deals, fewest wins). Each floor is a few wins under the weights' own score, since
+# rounding on another CPU may change a close choice, and no lower than `guide` scores there.
+FLOORS = {
+    "dqn-standard": (500, 240),
+    "ppo-one-pass": (3000, 29),
+    "ppo-standard": (500, 244),
+    "value-clear-all": (500, 19),
+    "value-one-pass": (3000, 39),
+    "value-open-stock": (500, 292),
+    "value-standard": (500, 267),
+}
+
+
+@pytest.mark.parametrize("name", sorted({*SHIPPED, *FLOORS}))
+def test_shipped_weights_reach_their_floor(name):
+    assert name in FLOORS, "give these weights a floor"
+    deals, floor = FLOORS[name]
+    (preset,) = (preset for preset in PRESETS if name.endswith(f"-{preset}"))
+    spec = name.removesuffix(f"-{preset}")
+    assert evaluate(spec, preset, deals, split="validation")[spec].wins >= floor
