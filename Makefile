@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
+EXAMPLES := .venv-examples
 
-.PHONY: run test lint docs bench results install
+.PHONY: run test lint docs examples bench results install
 
 run: install
 	run=runs/ppo-$$(date +%Y%m%d-%H%M%S) && \
@@ -25,6 +26,13 @@ docs: install
 	$(BIN)/pdoc --docformat google --output-directory build/api \
 		pyramid_env pyramid_env.layout pyramid_env.observation pyramid_agents pyramid_agents.heuristics
 
+examples: $(EXAMPLES)/installed
+	$(EXAMPLES)/bin/python examples/ppo.py --steps 16384 --deals 200 --out build/examples/0.pt
+	$(EXAMPLES)/bin/python examples/torchrl_ppo.py --steps 4096 --deals 200
+	$(EXAMPLES)/bin/python examples/tianshou_dqn.py --steps 2048 --deals 200
+	$(EXAMPLES)/bin/python examples/minari_cloning.py --games 8 --deals 200
+	$(EXAMPLES)/bin/python examples/search.py --guesses 4 --deals 50
+
 bench: install
 	-$(INSTALL) --editable ".[bench]"
 	$(BIN)/python -m benchmarks.steps
@@ -38,4 +46,12 @@ install: .venv/installed
 	$(PYTHON) -m venv .venv
 	$(INSTALL) torch==2.13.0
 	$(INSTALL) --editable ".[dev]"
+	touch $@
+
+$(EXAMPLES)/installed: pyproject.toml constraints.txt examples/requirements.txt
+	$(PYTHON) -m venv $(EXAMPLES)
+	$(EXAMPLES)/bin/pip install --quiet torch==2.13.0
+	grep -v '^filelock==' constraints.txt > $(EXAMPLES)/constraints.txt
+	$(EXAMPLES)/bin/pip install --quiet --constraint $(EXAMPLES)/constraints.txt \
+		--requirement examples/requirements.txt --editable .
 	touch $@

@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyramid_env import forced_actions, select_rows
+from pyramid_env._support.arrays import as_array, is_tensor
 from pyramid_env._support.checks import check_integer
 from pyramid_env._support.splitmix import hash_rows
 from pyramid_env.cards import RANK_BITS
-from pyramid_env.observation import Observation
+from pyramid_env.observation import Observation, as_arrays
 
 Actions = NDArray[np.int64]
 State = NDArray[Any] | Mapping[str, NDArray[Any]]
@@ -29,7 +30,7 @@ class StatefulAgent(Protocol):
     """An agent with memory or random state. Its state has one row for each game."""
 
     def initial_state(self, seeds: NDArray[np.int64]) -> Any:
-        """An array, or a dict of arrays, with a row for each game's seed."""
+        """An array or a tensor, or a dict of them, with a row for each game's seed."""
 
     def act(self, observations: Observation, state: Any) -> tuple[Actions, Any]:
         """The actions, and the state to pass in with the next observations."""
@@ -45,13 +46,13 @@ class ChoosingAgent:
 
     def act(self, observations: Observation) -> Actions:
         """One legal action for each row, or 0 where a game is over."""
-        actions = forced_actions(observations)
+        actions, observations = forced_actions(observations), as_arrays(observations)
         if not self.skip_forced:
             actions[:] = -1
         rows = np.flatnonzero(actions < 0)
         rows = rows[observations["action_mask"][rows].any(axis=1)]
         if len(rows):
-            actions[rows] = self.choose(select_rows(observations, rows))
+            actions[rows] = as_array(self.choose(select_rows(observations, rows)))
         return np.maximum(actions, 0)  # A vector environment ignores a finished row's action.
 
     def choose(self, observations: Observation) -> Actions:
@@ -94,7 +95,10 @@ def game_seeds(seed: int, decks: NDArray[np.int8]) -> NDArray[np.int64]:
 
 def _checked_state(state: Any, count: int) -> State:
     for values in state.values() if isinstance(state, Mapping) else [state]:
-        if not isinstance(values, np.ndarray) or values.shape[:1] != (count,):
-            raise ValueError(f"state must be an array or a dict of arrays, with {count} rows")
+        is_array = isinstance(values, np.ndarray) or is_tensor(values)
+        if not is_array or values.shape[:1] != (count,):
+            raise ValueError(
+                f"state must be an array or a dict of arrays, with {count} rows; tensors also do"
+            )
     checked: State = state
     return checked

@@ -23,6 +23,8 @@ from .notation import Deck as Deck
 from .notation import DeckError as DeckError
 from .notation import read_decks as read_decks
 from .notation.typed_moves import action_from_text as action_from_text
+from .obs_types import to_flat as to_flat
+from .obs_types import to_onehot as to_onehot
 from .observation import as_batch as as_batch
 from .observation import exposed_positions as exposed_positions
 from .observation import select_rows as select_rows

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ._support.arrays import as_array
 from ._support.checks import check_integer
 from .layout import SLOTS, STOCK_SLOT, WASTE_SLOT
 
@@ -28,7 +29,7 @@ def check_action(action: object) -> int:
 
 def as_actions(actions: ArrayLike, count: int) -> NDArray[np.int64]:
     """One integer for each of `count` games, as kernels take them. Their range is not checked."""
-    array = np.asarray(actions)
+    array = as_array(actions)
     if array.shape != (count,):
         raise ValueError(f"actions must have shape ({count},), one a game, not {array.shape}")
     if array.dtype.kind not in "iu":

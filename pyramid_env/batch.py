@@ -1,18 +1,19 @@
-"""Many games played to their ends side by side, as an evaluator needs them."""
-
-import copy
+"""Many games played to their ends side by side, as an evaluator or a search needs them."""
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ._support.arrays import as_rows
+from ._support.records import Records
 from .actions import ACTIONS, DRAW, IllegalActionError, as_actions
-from .deals import as_deal_array
+from .deals import TYPED_DECK, as_deal_array
 from .engine.dealing import start_deals
 from .engine.observe import observe_all
+from .engine.restore import guess
 from .engine.state import copy_rows, new_games
 from .engine.step import NO_ROW, play_rows
 from .game import Game
-from .observation import Observation, unpack
+from .observation import Observation, ObservationLike, unpack
 from .rules import Rules, as_rules
 from .solver.workspace import WORKSPACE
 
@@ -26,6 +27,26 @@ class GameBatch:
         self._records = new_games(len(numbers), self.rules)
         start_deals(self._records, np.arange(len(numbers)), numbers)
 
+    @classmethod
+    def from_observations(
+        cls,
+        observations: ObservationLike,
+        rules: Rules | str,
+        rng: np.random.Generator | int | None = None,
+    ) -> "GameBatch":
+        """A game for each observation, with its unseen cards shuffled and no suits.
+
+        Rows are shuffled independently, so repeat a row to get several guesses at it.
+        """
+        rules = as_rules(rules)
+        return cls._from_records(guess(observations, rules, rng), rules)
+
+    @classmethod
+    def _from_records(cls, records: Records, rules: Rules) -> "GameBatch":
+        batch = cls.__new__(cls)
+        batch.rules, batch._records = rules, records
+        return batch
+
     def __len__(self) -> int:
         return len(self._records)
 
@@ -38,6 +59,11 @@ class GameBatch:
         """For each game, whether it is won or no move is legal."""
         over: NDArray[np.bool_] = self._records["legal"] == 0
         return over
+
+    @property
+    def won(self) -> NDArray[np.bool_]:
+        """For each game, whether it is won."""
+        return self.rules.is_won(self._records["cleared"])
 
     @property
     def cards_cleared(self) -> NDArray[np.int8]:
@@ -56,17 +82,22 @@ class GameBatch:
             game, action = self[row], int(actions[row])
             known = 0 <= action <= DRAW
             why = game.view().why_illegal(action) if known else f"actions run from 0 to {DRAW}"
-            raise IllegalActionError(f"action {action} is illegal in deal {game.deal}: {why}")
+            where = f"row {row}" if game.deal == TYPED_DECK else f"deal {game.deal}"
+            raise IllegalActionError(f"action {action} is illegal in {where}: {why}")
 
-    def keep(self, rows: NDArray[np.bool_] | NDArray[np.int64]) -> None:
-        """Drop all other games."""
-        self._records = copy_rows(self._records, rows)
+    def keep(self, rows: ArrayLike | slice) -> None:
+        """Drop all other games. `rows` is as for `take`."""
+        self._records = self.take(rows)._records
 
-    def take(self, rows: NDArray[np.bool_] | NDArray[np.int64]) -> "GameBatch":
-        """A new batch with copies of some games. Rows may repeat."""
-        batch = copy.copy(self)
-        batch.keep(rows)
-        return batch
+    def take(self, rows: ArrayLike | slice) -> "GameBatch":
+        """A new batch with copies of some games, by a bool mask or row numbers that may repeat."""
+        return self._from_records(copy_rows(self._records, as_rows(rows, len(self))), self.rules)
+
+    def copy(self) -> "GameBatch":
+        """An independent batch with the same hidden cards."""
+        return self._from_records(copy_rows(self._records), self.rules)
+
+    __copy__ = copy
 
     def verdicts(self, max_nodes: int | None = None) -> NDArray[np.int8]:
         """The solver's verdict on each game: 0 unwinnable, 1 winnable, 2 unknown."""

@@ -4,12 +4,14 @@ import numpy as np
 
 from ._support.records import Records
 from .actions import ACTIONS, IllegalActionError, check_action
+from .cards import RANK_BITS
 from .deals import SPLITS, TYPED_DECK, check_deal
 from .engine.dealing import start_deals, start_decks
 from .engine.observe import observe_all
-from .engine.restore import restore, shuffle_unseen_rows
+from .engine.restore import guess
 from .engine.state import copy_rows, new_games
 from .engine.step import NO_ROW, play_rows
+from .layout import STOCK_SIZE
 from .notation import Deck, as_deck
 from .observation import Observation, ObservationLike, as_batch, unpack
 from .rules import Rules, as_rules
@@ -53,10 +55,7 @@ class Game:
     ) -> "Game":
         """A game that gives this observation, with the unseen cards shuffled and no suits."""
         rules = as_rules(rules)
-        records = restore(as_batch(obs), rules)
-        seeds = np.random.default_rng(rng).integers(2**64, size=1, dtype=np.uint64)
-        shuffle_unseen_rows(records, seeds)
-        return cls._from_records(records, rules)
+        return cls._from_records(guess(as_batch(obs), rules, rng), rules)
 
     @classmethod
     def _from_records(cls, records: Records, rules: Rules) -> "Game":
@@ -118,6 +117,16 @@ class Game:
     def view(self) -> View:
         """The face-up cards, for rendering and for putting moves into words."""
         return View.of(self._records[0], self._rules)
+
+    def key(self) -> bytes:
+        """Equal for two games that will play alike from here, whatever their suits and pasts.
+
+        It holds the order of the unseen cards, so a fair search takes it only from its guesses.
+        """
+        record = self._records[0]
+        unseen = record["stock"][STOCK_SIZE - record["unseen_count"] :] & RANK_BITS
+        rules = bytes([self._rules.open_stock, self._rules.clear_all])
+        return b"".join([rules, observe_all(self._records).tobytes(), unseen.tobytes()])
 
     def copy(self) -> "Game":
         """An independent game with the same hidden cards and the same moves to undo."""

@@ -59,7 +59,7 @@ def afterstates(observations: ObservationLike, rules: Rules | str) -> Afterstate
     """What is known after each legal action. Needs the memory keys."""
     rules = as_rules(rules)
     before = restore(observations, rules)
-    rows, actions = np.divmod(np.flatnonzero(observations["action_mask"]), ACTIONS)
+    rows, actions = np.divmod(np.flatnonzero(field_of(observations, "action_mask")), ACTIONS)
     games = copy_rows(before, rows)
     turns_card = np.empty(len(games), np.bool_)
     _play_blind(games, actions, turns_card)

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ._support.arrays import as_array, is_tensor
 from .actions import ACTIONS
 from .cards import KING, RANKS, SUITS
 from .layout import LANE_OF, LANES, PYRAMID_SIZE, SLOTS, STOCK_SIZE
@@ -86,10 +87,12 @@ def checked_fields(observations: ObservationLike, keys: Iterable[str]) -> Observ
 
 def field_of(observations: ObservationLike, key: str) -> NDArray[Any]:
     """One field of a batch, checked for its shape."""
+    if not hasattr(observations, "keys"):
+        raise ValueError(f"this needs dict observations, not {type(observations).__name__}")
     if key not in observations:
         reason = ", which memory=False leaves out" if key in MEMORY_KEYS else ""
         raise ValueError(f"this needs the observation's {key!r}{reason}")
-    values, length = np.asarray(observations[key]), FIELDS[key].length
+    values, length = as_array(observations[key]), FIELDS[key].length
     if values.ndim != 2 or values.shape[1] != length or values.dtype.kind not in "biuf":
         raise ValueError(
             f"{key!r} must be a batch of numbers with shape (n, {length}), "
@@ -98,13 +101,19 @@ def field_of(observations: ObservationLike, key: str) -> NDArray[Any]:
     return values
 
 
+def as_arrays(observations: ObservationLike) -> Observation:
+    """The same observations, with an array in place of each tensor."""
+    return {key: as_array(values) for key, values in observations.items()}
+
+
 def as_batch(observation: ObservationLike) -> Observation:
     """One game's observation as a batch of one."""
-    return {key: np.asarray(values)[None] for key, values in observation.items()}
+    return {key: as_array(values)[None] for key, values in observation.items()}
 
 
 def select_rows(observations: ObservationLike, rows: NDArray[Any] | slice | int) -> Observation:
-    """Some rows of a batch, by any NumPy index."""
+    """Some rows of a batch, by any NumPy index or a tensor."""
+    rows = as_array(rows) if is_tensor(rows) else rows
     return {key: values[rows] for key, values in observations.items()}
 
 

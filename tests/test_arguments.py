@@ -30,6 +30,8 @@ def test_every_argument_is_checked_and_an_unknown_one_is_refused(kind):
     for name in [*defaults_of(kind), "pases"]:
         with pytest.raises(ValueError, match=name):
             kind(**{name: "nonsense"})
+    with pytest.raises(TypeError, match="unexpected keyword argument 'pases'"):
+        kind(pases=1)
 
 
 @pytest.mark.parametrize(

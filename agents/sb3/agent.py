@@ -1,6 +1,7 @@
 """A user's own Stable-Baselines3 model as an agent."""
 
 import copy
+import itertools
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from stable_baselines3.common.save_util import load_from_zip_file
 from stable_baselines3.dqn.policies import DQNPolicy
 
 from pyramid_env import ACTIONS
+from pyramid_env.obs_types import VECTOR_TYPES, vector_form
 from pyramid_env.observation import FIELDS, Observation, field_of
 
 from .._support.inference import in_blocks
@@ -36,7 +38,8 @@ class SB3Agent(ChoosingAgent):
     Args:
         model: A MaskablePPO, PPO, A2C or DQN model over the 46 actions.
         transform: Turns a batch of observations into the batch that the model was trained on.
-            Without it, the model gets the keys that its observation space has.
+            Without it, the model gets what its observation space asks for: some keys of the dict,
+            or the flat or one-hot vector.
         skip_forced: Play forced moves for a model that trained with `skip_forced`.
     """
 
@@ -56,10 +59,7 @@ class SB3Agent(ChoosingAgent):
                 f"SB3Agent needs Discrete({ACTIONS}) actions, not {model.action_space}"
             )
         if transform is None and not _is_part_of_our_space(model.observation_space):
-            raise ValueError(
-                "the model was trained on changed observations; "
-                "give the same change to pyramid_agents.SB3Agent(model, transform)"
-            )
+            transform = _transform_to(model.observation_space)
         self.policy: Any = policy
         self.transform, self.skip_forced = transform, skip_forced
 
@@ -124,4 +124,20 @@ def _is_part_of_our_space(space: spaces.Space[Any]) -> bool:
         and isinstance(box, spaces.Box)
         and box.high.tolist() == [FIELDS[key].highest] * FIELDS[key].length
         for key, box in space.items()
+    )
+
+
+def _transform_to(space: spaces.Space[Any]) -> Callable[[Observation], Any]:
+    """From dict observations to the vectors that have this space's bounds, of whatever dtype."""
+    for obs_type, memory in itertools.product(VECTOR_TYPES, (True, False)):
+        form = vector_form(obs_type, memory)
+        if (
+            isinstance(space, spaces.Box)
+            and not space.low.any()
+            and np.array_equal(space.high, form.space().high)
+        ):
+            return form.of_dict
+    raise ValueError(
+        "the model was trained on changed observations; "
+        "give the same change to pyramid_agents.SB3Agent(model, transform)"
     )

@@ -11,9 +11,11 @@ from numpy.typing import NDArray
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import VecEnv
 
-from pyramid_env import MAX_EPISODE_STEPS, PyramidVectorEnv, Rules, select_rows
+from pyramid_env import MAX_EPISODE_STEPS, PyramidVectorEnv, Rules
 from pyramid_env.deals import Deals
-from pyramid_env.observation import Observation
+from pyramid_env.envs.each_game import EachGame
+from pyramid_env.envs.options import refuse_unknown
+from pyramid_env.obs_types import Observations
 
 Indices = int | Sequence[int] | Any | None
 Infos = list[dict[str, Any]]
@@ -22,7 +24,7 @@ Infos = list[dict[str, Any]]
 class PyramidVecEnv(VecEnv):
     """Many games of Pyramid Solitaire for Stable-Baselines3, stepped by one compiled call.
 
-    **Observation.** `pyramid_env.PyramidEnv`'s dict of `int8` arrays, with a row for every game.
+    **Observation.** `pyramid_env.PyramidEnv`'s `int8` array or dict of them, a row for every game.
 
     **Action.** An integer from 0 to 45 for each game. `action_masks` gives the legal ones.
 
@@ -34,6 +36,8 @@ class PyramidVecEnv(VecEnv):
 
     **Info.** To keep steps fast, a game's info is empty except when its episode ends or its action
     is illegal. It then has the environment's keys, and at the end those that SB3 expects.
+
+    `get_attr`, `set_attr` and `env_method` treat each chosen game as a `PyramidEnv`.
 
     The arguments mean what they do for `pyramid_env.PyramidVectorEnv`, but `copy` must stay true.
     """
@@ -49,12 +53,14 @@ class PyramidVecEnv(VecEnv):
         skip_forced: bool = False,
         memory: bool = True,
         deals: Deals | None = None,
+        obs_type: str = "dict",
         max_episode_steps: int | None = MAX_EPISODE_STEPS,
         threads: int = 1,
         copy: bool = True,
         render_mode: str | None = None,
         **unknown: Never,
     ) -> None:
+        refuse_unknown(unknown)
         if not copy:
             raise ValueError("copy=False would corrupt the observations that SB3 has stored")
         self.games = PyramidVectorEnv(
@@ -66,12 +72,12 @@ class PyramidVecEnv(VecEnv):
             skip_forced=skip_forced,
             memory=memory,
             deals=deals,
+            obs_type=obs_type,
             autoreset_mode=AutoresetMode.DISABLED,
             max_episode_steps=max_episode_steps,
             threads=threads,
             copy=copy,
             render_mode=render_mode,
-            **unknown,
         )
         super().__init__(
             num_envs, self.games.single_observation_space, self.games.single_action_space
@@ -82,51 +88,60 @@ class PyramidVecEnv(VecEnv):
         self._lengths = np.zeros(num_envs, np.int64)
         self._started_at = time.monotonic()
 
-    def reset(self) -> Observation:
-        observations = self._restart(np.ones(self.num_envs, np.bool_), seed=self._seeds)
-        for row, options in enumerate(self._options):
-            if options:
-                observations = self._restart(np.arange(self.num_envs) == row, **options)
+    def reset(self) -> Observations:
+        games = EachGame(self.games)
+        observations = games.reset_each(self._seeds, self._options)
+        self._begin_episodes(games)
         self._reset_seeds()
         self._reset_options()
         return observations
 
-    def restart(self, rows: NDArray[np.bool_]) -> Observation:
+    def restart(self, rows: NDArray[np.bool_]) -> Observations:
         """Give up some games and deal new ones. Returns the observations of all."""
-        return self._restart(rows)
+        observations, _ = self.games.reset(options={"reset_mask": rows})
+        self._begin_episodes(EachGame(self.games, rows))
+        return observations
 
-    def _restart(self, rows: NDArray[np.bool_], seed: Any = None, **options: Any) -> Observation:
-        self._returns[rows] = self._lengths[rows] = 0
-        return self.games.reset(seed=seed, options={**options, "reset_mask": rows})[0]
+    def set_deals(self, deals: Deals | None) -> None:
+        """Choose the deals that later games draw from. None is the training deals."""
+        self.games.set_deals(deals)
+
+    def _begin_episodes(self, games: EachGame) -> None:
+        self._returns[games.rows] = self._lengths[games.rows] = 0
+        for row, info in zip(games.rows, games.reset_infos(), strict=True):
+            self.reset_infos[row] = info
 
     def step_async(self, actions: NDArray[Any]) -> None:
         self._actions = actions
 
-    def step_wait(self) -> tuple[Observation, NDArray[np.float32], NDArray[np.bool_], Infos]:
-        observations, rewards, terminated, truncated, info = self.games.step(self._actions)
-        self._returns += rewards
+    def step_wait(self) -> tuple[Observations, NDArray[np.float32], NDArray[np.bool_], Infos]:
+        observations, outcomes, finished, last_observations = self.games.step_and_deal(
+            self._actions
+        )
+        self._returns += outcomes.reward
         self._lengths += 1
-        done = terminated | truncated
+        done = outcomes.terminated | outcomes.truncated
         infos: Infos = [{} for _ in range(self.num_envs)]
-        noted = np.flatnonzero(done | info["illegal_action"])
+        noted = np.flatnonzero(done | outcomes.illegal_action)
         for key in ("cards_cleared", "illegal_action", "deal"):
-            for row, value in zip(noted.tolist(), info[key][noted].tolist(), strict=True):
+            values = getattr(outcomes, key)[noted].tolist()
+            for row, value in zip(noted.tolist(), values, strict=True):
                 infos[row][key] = value
         seconds = round(time.monotonic() - self._started_at, 6)
-        for row in np.flatnonzero(done).tolist():
+        for row, last in zip(finished.tolist(), last_observations, strict=True):
             infos[row] |= {
-                "is_success": bool(info["is_success"][row]),
-                "terminal_observation": select_rows(observations, row),
-                "TimeLimit.truncated": not terminated[row],
+                "is_success": bool(outcomes.is_success[row]),
+                "terminal_observation": last,
+                "TimeLimit.truncated": not outcomes.terminated[row],
                 "episode": {
                     "r": float(self._returns[row]),
                     "l": int(self._lengths[row]),
                     "t": seconds,
                 },
             }
-        if done.any():
-            observations = self.restart(done)
-        return observations, rewards.astype(np.float32), done, infos
+        if len(finished):
+            self._begin_episodes(EachGame(self.games, finished))
+        return observations, outcomes.reward.astype(np.float32), done, infos
 
     def action_masks(self) -> NDArray[np.bool_]:
         """The legal actions of every game, with shape `(num_envs, 46)`."""
@@ -135,24 +150,32 @@ class PyramidVecEnv(VecEnv):
     def env_method(
         self, method_name: str, *args: Any, indices: Indices = None, **kwargs: Any
     ) -> Any:
-        if method_name not in ("action_masks", "render"):
-            raise AttributeError(f"a native batch has no method {method_name!r} for each game")
-        results = getattr(self.games, method_name)(*args, **kwargs)
-        return results if indices is None else [results[row] for row in self._get_indices(indices)]
+        if method_name == "action_masks" and indices is None:  # MaskablePPO asks at every step.
+            return self.action_masks(*args, **kwargs)
+        games = self._chosen(indices)
+        results = games.call(method_name, *args, **kwargs)
+        if method_name == "reset":
+            self._begin_episodes(games)
+        self.render_mode = self.games.render_mode
+        return results
 
     def get_attr(self, attr_name: str, indices: Indices = None) -> list[Any]:
-        return [getattr(self.games, attr_name)] * len(list(self._get_indices(indices)))
+        return self._chosen(indices).get(attr_name)
 
     def set_attr(self, attr_name: str, value: Any, indices: Indices = None) -> None:
-        if indices is not None:
-            raise ValueError("the games of a native batch share their attributes")
-        setattr(self.games, attr_name, value)
+        self.env_method("set_wrapper_attr", attr_name, value, indices=indices)
+
+    def _chosen(self, indices: Indices) -> EachGame:
+        if indices is None:
+            return EachGame(self.games)
+        is_one = isinstance(indices, int | np.integer)
+        return EachGame(self.games, [indices] if is_one else list(indices))
 
     def env_is_wrapped(
         self, wrapper_class: type[gym.Wrapper[Any, Any, Any, Any]], indices: Indices = None
     ) -> list[bool]:
         # It reports episodes as Monitor does, which is what SB3 asks this to find out.
-        return [wrapper_class is Monitor] * len(list(self._get_indices(indices)))
+        return [wrapper_class is Monitor] * len(self._chosen(indices).rows)
 
     def get_images(self) -> Sequence[Any]:
         return self.games.render() or [None] * self.num_envs

@@ -1,14 +1,17 @@
 """Checks on arguments. Each raises ValueError with the cause."""
 
 from collections.abc import Collection
+from typing import Any, cast
 
 import numpy as np
+
+from .arrays import is_tensor
 
 
 def check_integer(name: str, value: object, lowest: int, highest: int | None = None) -> int:
     """Return `value` as an int, if it is a whole number within the bounds."""
-    if isinstance(value, np.ndarray) and value.ndim == 0:
-        value = value.item()
+    if getattr(value, "ndim", None) == 0 and (isinstance(value, np.ndarray) or is_tensor(value)):
+        value = cast(Any, value).item()
     if isinstance(value, int | np.integer) and not isinstance(value, bool):
         number = int(value)
         if number >= lowest and (highest is None or number <= highest):

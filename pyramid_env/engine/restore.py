@@ -172,3 +172,13 @@ def shuffle_unseen(game: GameRecord, seed: np.uint64) -> None:
 def shuffle_unseen_rows(games: Records, seeds: NDArray[np.uint64]) -> None:
     for row in range(len(games)):
         shuffle_unseen(games[row], seeds[row])
+
+
+def guess(
+    observations: ObservationLike, rules: Rules, rng: np.random.Generator | int | None
+) -> Records:
+    """A game for each observation, with its unseen cards in a random order."""
+    games = restore(observations, rules)
+    seeds = np.random.default_rng(rng).integers(2**64, size=len(games), dtype=np.uint64)
+    shuffle_unseen_rows(games, seeds)
+    return games

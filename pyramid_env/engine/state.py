@@ -74,4 +74,5 @@ def new_games(count: int, rules: Rules) -> Records:
 
 def copy_rows(records: Records, rows: NDArray[Any] | slice = slice(None)) -> Records:
     """Copy records as plain bytes, which NumPy does many times faster than field by field."""
-    return records.view(f"V{records.itemsize}")[rows].copy().view(records.dtype)
+    chosen = records.view(f"V{records.itemsize}")[rows]
+    return (chosen.copy() if isinstance(rows, slice) else chosen).view(records.dtype)

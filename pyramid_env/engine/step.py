@@ -14,10 +14,12 @@ from .dealing import start_deal
 from .moves import forced_action, is_legal, is_over, is_won, play
 from .observe import observe
 from .state import NO_ACTION, GameRecord
+from .vectors import observe_vector
 
 WIN_REWARD = 1.0
 IGNORE, TERMINATE, RAISE = range(3)
 NO_ROW = -1
+LISTED = 0  # The stride of deals that come from a list.
 
 # A CPU stalls on reading a word whose bytes it has only just written. So several games move
 # before the first is observed, and few enough that they stay in the nearest cache.
@@ -25,11 +27,14 @@ _ROWS_AT_ONCE = 64
 
 
 class Settings:
-    """An environment's arguments. Pickles hold these bytes, so their layout must not change."""
+    """An environment's arguments. Pickles hold these bytes, so their layout must not change.
+
+    There is one record for all games, or one for each. They then differ only in their deals.
+    """
 
     card_reward: Float64
     illegal_reward: Float64
-    # New deals come from a list if there is one, and otherwise from this range.
+    # New deals come from this range, or if LISTED from the list, starting at index `first_deal`.
     first_deal: Int64
     deal_stride: Int64
     deal_count: UInt64
@@ -93,9 +98,15 @@ def _next_deal(game: GameRecord, settings: Settings, listed_deals: NDArray[np.in
     """Draw a deal number, which advances the game's random state."""
     index = np.int64(random_word(game.stream, 0) % settings.deal_count)
     game.stream += GOLDEN_GAMMA
-    if len(listed_deals):
-        return int(listed_deals[index])
+    if settings.deal_stride == LISTED:
+        return int(listed_deals[settings.first_deal + index])
     return int(settings.first_deal + index * settings.deal_stride)
+
+
+@compiled
+def _settings_of(all_settings: Records, row: int) -> Settings:
+    settings: Settings = all_settings[min(row, len(all_settings) - 1)]
+    return settings
 
 
 @kernel
@@ -115,7 +126,8 @@ def start_next_deals(
 ) -> None:
     """Start each of these rows on the deal that its random state picks."""
     for row in rows:
-        start_deal(games[row], _next_deal(games[row], settings[0], listed_deals), scratch_deck)
+        deal = _next_deal(games[row], _settings_of(settings, row), listed_deals)
+        start_deal(games[row], deal, scratch_deck)
 
 
 @kernel
@@ -145,21 +157,64 @@ def step_rows(
     stop: int,
 ) -> None:
     """Step the games from `start` up to `stop`, and write those rows of the outputs."""
-    settings = all_settings[0]
     for first in range(start, stop, _ROWS_AT_ONCE):
-        # The max tells the compiler that no index is negative, which spares it checks.
-        rows = range(max(first, 0), min(first + _ROWS_AT_ONCE, stop))
+        rows = _rows_from(first, stop)
+        _move(games, rows, actions, all_settings, listed_deals, scratch_deck, outcomes)
         for row in rows:
-            game = games[row]
-            if settings.restart_finished and _is_finished(game, settings):
-                start_deal(game, _next_deal(game, settings, listed_deals), scratch_deck)
-                outcomes.illegal_action[row], outcomes.reward[row] = False, 0.0
-            else:
-                outcomes.illegal_action[row] = _breaks_rules(game, actions[row])
-                outcomes.reward[row] = _advance(game, actions[row], settings)
-        for row in rows:
-            _report(games[row], settings, outcomes, row)
+            _report(games[row], all_settings[0], outcomes, row)
             observe(games[row], block, len(games), row)
+
+
+@kernel
+def step_rows_to_vectors(
+    layouts: Records,
+    scratch_block: Block,
+    games: Records,
+    actions: NDArray[np.int64],
+    all_settings: Records,
+    listed_deals: NDArray[np.int64],
+    scratch_deck: NDArray[np.int8],
+    vectors: Block,
+    outcomes: Outcomes,
+    start: int,
+    stop: int,
+) -> None:
+    """As `step_rows`, with each observation written as a vector."""
+    for first in range(start, stop, _ROWS_AT_ONCE):
+        rows = _rows_from(first, stop)
+        _move(games, rows, actions, all_settings, listed_deals, scratch_deck, outcomes)
+        for row in rows:
+            _report(games[row], all_settings[0], outcomes, row)
+            observe_vector(games[row], layouts[0], scratch_block, vectors, row)
+
+
+@compiled
+def _rows_from(first: int, stop: int) -> range:
+    # The max tells the compiler that no index is negative, which spares it checks.
+    return range(max(first, 0), min(first + _ROWS_AT_ONCE, stop))
+
+
+@compiled
+def _move(
+    games: Records,
+    rows: range,
+    actions: NDArray[np.int64],
+    all_settings: Records,
+    listed_deals: NDArray[np.int64],
+    scratch_deck: NDArray[np.int8],
+    outcomes: Outcomes,
+) -> None:
+    """Advance some games or deal them anew, and write the outcomes that depend on the action."""
+    settings = all_settings[0]
+    for row in rows:
+        game = games[row]
+        if settings.restart_finished and _is_finished(game, settings):
+            deal = _next_deal(game, _settings_of(all_settings, row), listed_deals)
+            start_deal(game, deal, scratch_deck)
+            outcomes.illegal_action[row], outcomes.reward[row] = False, 0.0
+        else:
+            outcomes.illegal_action[row] = _breaks_rules(game, actions[row])
+            outcomes.reward[row] = _advance(game, actions[row], settings)
 
 
 @compiled

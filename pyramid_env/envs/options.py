@@ -1,27 +1,50 @@
-"""The arguments, spaces and reset options that the single and vector environments share."""
+"""The arguments that the single and vector environments share, and how they pick their deals."""
 
 import math
 import warnings
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from gymnasium import spaces
 from numpy.typing import NDArray
 
 from .._support.checks import check_choice, check_flag, check_integer
 from .._support.records import Records
 from ..deals import SPLITS, Deals, as_deal_array, check_deal
-from ..engine.dealing import start_deals, start_decks
-from ..engine.step import IGNORE, RAISE, SETTINGS, TERMINATE, seed_streams, start_next_deals
+from ..engine.step import (
+    IGNORE,
+    LISTED,
+    RAISE,
+    SETTINGS,
+    TERMINATE,
+    seed_streams,
+    start_next_deals,
+)
 from ..layout import DECK_SIZE
-from ..notation import as_deck
-from ..observation import FIELDS, FIELDS_WITHOUT_MEMORY
+from ..obs_types import form_of
+from ..observation import FIELDS
 from ..rules import Rules, as_rules
+from .specs import deals_from_json, rules_from_json
+from .starts import start_as_chosen
 
 REWARDS = ("progress", "win")
 ON_ILLEGAL = {"ignore": IGNORE, "terminate": TERMINATE, "raise": RAISE}
 SEED_MODULUS = 2**64
+UNKNOWN_SEED = -1  # Gymnasium's `np_random_seed` once a generator has been assigned.
+_SEED_BYTES = 8
+
+CheckedDeals = range | NDArray[np.int64]
+
+
+class UnknownArgumentError(TypeError, ValueError):
+    """A keyword that an environment does not have."""
+
+
+def refuse_unknown(arguments: Mapping[str, object]) -> None:
+    if arguments:
+        # These are Python's own words, which TorchRL looks for before it tries without one.
+        causes = (f"an unexpected keyword argument {name!r}" for name in arguments)
+        raise UnknownArgumentError(f"the environment got {' and '.join(causes)}")
 
 
 class Options:
@@ -36,16 +59,16 @@ class Options:
         skip_forced: bool = False,
         memory: bool = True,
         deals: Deals | None = None,
+        obs_type: str = "dict",
         **unknown: object,
     ) -> None:
-        if unknown:
-            raise ValueError(f"the environment has no argument {', '.join(map(repr, unknown))}")
+        refuse_unknown(unknown)
         if not isinstance(illegal_reward, int | float | np.number) or not math.isfinite(
             illegal_reward
         ):
             raise ValueError(f"illegal_reward must be a finite number, not {illegal_reward!r}")
-        self.rules = as_rules(rules)
-        self.fields = FIELDS if check_flag("memory", memory) else FIELDS_WITHOUT_MEMORY
+        self.rules = rules_from_json(rules) if isinstance(rules, Mapping) else as_rules(rules)
+        self.form = form_of(obs_type, memory)
         self.settings = np.zeros(1, SETTINGS)
         if check_choice("reward", reward, REWARDS) == "progress":
             self.settings["card_reward"] = 1 / self.rules.cards_to_clear
@@ -53,35 +76,34 @@ class Options:
         self.settings["on_illegal"] = ON_ILLEGAL[check_choice("on_illegal", on_illegal, ON_ILLEGAL)]
         self.settings["skip_forced"] = check_flag("skip_forced", skip_forced)
         self.raises_on_illegal = on_illegal == "raise"
-        self.listed_deals = np.empty(0, np.int64)
-        self._draw_deals_from(SPLITS["train"] if deals is None else deals)
+        self.draw_from([check_deals(deals, stacklevel=4)])
 
-    def _draw_deals_from(self, deals: Deals) -> None:
-        if isinstance(deals, range) and deals:  # A range may be far too long to list.
-            first, last = check_deal(deals[0]), check_deal(deals[-1])
-            lowest, count = min(first, last), (last - first) // deals.step + 1
-            self.settings["first_deal"] = first
-            self.settings["deal_stride"] = deals.step if count > 1 else 0
-        else:
-            self.listed_deals = as_deal_array(deals)
-            if not len(self.listed_deals):
-                raise ValueError("deals must hold at least one deal number")
-            lowest, count = int(self.listed_deals.min()), len(self.listed_deals)
-        self.settings["deal_count"] = count
-        if lowest < SPLITS["train"].start:
-            warnings.warn(
-                f"deal {lowest} is held out: numbers below 2**32 are for testing and validation, "
-                "so an agent that trains on them cannot be fairly measured",
-                stacklevel=4,
-            )
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if "form" not in state:  # A pickle from before `obs_type` and `set_deals`.
+            self.form = form_of("dict", memory=state["fields"] == FIELDS)
+            first, stride, count = self.settings[["first_deal", "deal_stride", "deal_count"]].item()
+            deal_range = range(first, first + (stride or 1) * count, stride or 1)
+            self.draw_from([self.listed_deals if len(self.listed_deals) else deal_range])
 
-    def observation_space(self) -> spaces.Space[Any]:
-        return spaces.Dict(
-            {
-                key: spaces.Box(0, field.highest, (field.length,), np.int8)
-                for key, field in self.fields.items()
-            }
-        )
+    def draw_from(self, deals: Sequence[CheckedDeals]) -> None:
+        """Set the deals of all games, or of each."""
+        distinct = {id(each): each for each in deals}
+        lists, listed_count, sources = [np.empty(0, np.int64)], 0, {}
+        for key, each in distinct.items():
+            if isinstance(each, range):  # It may be too long to list, or even for `len`.
+                count = (each[-1] - each[0]) // each.step + 1
+                sources[key] = (each[0], each.step if count > 1 else 1, count)
+            else:
+                sources[key] = (listed_count, LISTED, len(each))
+                lists.append(each)
+                listed_count += len(each)
+        self.deals = list(deals[:1] if len(distinct) == 1 else deals)
+        settings = self.settings[:1].repeat(len(self.deals))
+        settings[["first_deal", "deal_stride", "deal_count"]] = [
+            sources[id(each)] for each in self.deals
+        ]
+        self.settings, self.listed_deals = settings, np.concatenate(lists)
 
     def start_next_deals(self, games: Records, rows: NDArray[np.int64]) -> None:
         start_next_deals(games, rows, self.settings, self.listed_deals, new_scratch_deck())
@@ -90,20 +112,41 @@ class Options:
         self,
         games: Records,
         rows: NDArray[np.int64],
-        seeds: Sequence[int | None],
+        seeds: Mapping[int, int],
         options: Mapping[str, Any],
     ) -> None:
-        """Restart some rows, given one seed for every game. Bad input changes nothing."""
-        deals, decks = _chosen_cards(options, len(games))
-        seeded = np.array([row for row in rows.tolist() if seeds[row] is not None], np.int64)
-        values = [check_integer("a seed", seeds[row], 0) % SEED_MODULUS for row in seeded.tolist()]
-        seed_streams(games, seeded, np.array(values, np.uint64))
-        if deals is not None:
-            start_deals(games, rows, deals[rows])
-        elif decks is not None:
-            start_decks(games, rows, decks[rows])
-        else:
-            self.start_next_deals(games, rows)
+        """Restart some rows, given the seeds of those that have one. Bad input changes nothing."""
+        left_to_chance = start_as_chosen(games, rows, self.rules, options)
+        if seeds:
+            _seed(games, seeds)
+        if len(left_to_chance):
+            self.start_next_deals(games, left_to_chance)
+
+
+def check_deals(deals: Deals | None, stacklevel: int = 3) -> CheckedDeals:
+    """Deals to draw from, as a range or as an array that cannot change. Held-out ones warn."""
+    checked = SPLITS["train"] if deals is None else deals
+    if isinstance(checked, Mapping):
+        checked = deals_from_json(checked)
+    if isinstance(checked, range) and checked:
+        lowest = min(check_deal(checked[0]), check_deal(checked[-1]))
+    else:
+        checked = as_deal_array(checked)
+        if not len(checked):
+            raise ValueError("deals must hold at least one deal number")
+        checked.flags.writeable = False
+        lowest = int(checked.min())
+    if lowest < SPLITS["train"].start:
+        warnings.warn(
+            f"deal {lowest} is held out: numbers below 2**32 are for testing and validation, "
+            "so an agent that trains on them cannot be fairly measured",
+            stacklevel=stacklevel,
+        )
+    return checked
+
+
+def check_seed(seed: object) -> int:
+    return check_integer("a seed", seed, 0)
 
 
 def new_scratch_deck() -> NDArray[np.int8]:
@@ -114,34 +157,18 @@ def seed_at_random(games: Records) -> None:
     games["stream"] = np.random.default_rng().integers(SEED_MODULUS, size=len(games), dtype="u8")
 
 
-def check_reset_options(
-    options: Mapping[str, Any] | None, known: Collection[str]
-) -> dict[str, Any]:
-    if not isinstance(options, Mapping | None):
-        raise ValueError(f"reset options must be a dict, not {options!r}")
-    for key in options or ():
-        check_choice("a reset option", key, known)
-    return dict(options or {})
+def seed_from_generators(games: Records, generators: Mapping[int, Any]) -> None:
+    """Seed some rows, each with a draw from its generator, or at random where that is None."""
+    for generator in generators.values():
+        if not isinstance(generator, np.random.Generator | np.random.RandomState | None):
+            raise ValueError(f"np_random must be a NumPy Generator, not {generator!r}")
+    seeds = {
+        row: int.from_bytes((generator or np.random.default_rng()).bytes(_SEED_BYTES))
+        for row, generator in generators.items()
+    }
+    _seed(games, seeds)
 
 
-def _chosen_cards(
-    options: Mapping[str, Any], count: int
-) -> tuple[NDArray[np.int64] | None, NDArray[np.int8] | None]:
-    """The deal numbers or the decks that reset options ask for, one for each game."""
-    deal, deck = options.get("deal"), options.get("deck")
-    if deal is not None and deck is not None:
-        raise ValueError("give a deal or a deck, not both")
-    if deal is not None:
-        deals = as_deal_array(deal) if np.ndim(deal) else np.array([check_deal(deal)])
-        return _one_for_each(deals, count, "deal"), None
-    if deck is not None:
-        several = isinstance(deck, list | tuple | np.ndarray)
-        decks = np.array([as_deck(text).cards for text in (deck if several else [deck])], np.int8)
-        return None, _one_for_each(decks, count, "deck")
-    return None, None
-
-
-def _one_for_each(values: NDArray[Any], count: int, name: str) -> NDArray[Any]:
-    if len(values) not in (1, count):
-        raise ValueError(f"give one {name}, or one for each of {count} games, not {len(values)}")
-    return np.broadcast_to(values, (count, *values.shape[1:]))
+def _seed(games: Records, seeds: Mapping[int, int]) -> None:
+    values = np.array([seed % SEED_MODULUS for seed in seeds.values()], np.uint64)
+    seed_streams(games, np.array(list(seeds), np.int64), values)

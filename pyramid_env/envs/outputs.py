@@ -19,11 +19,9 @@ _MOST_BUFFERS = 3  # A loop holds one step's outputs, and perhaps the last, whil
 
 
 class OutputPool:
-    def __init__(self, count: int, overwrite: bool) -> None:
-        self._count, self._overwrite = count, overwrite
-        self._arrays: list[tuple[int, np.dtype[Any]]] = [
-            (count * OBSERVATION_BYTES, np.dtype(np.int8))
-        ]
+    def __init__(self, count: int, overwrite: bool, row_bytes: int = OBSERVATION_BYTES) -> None:
+        self._count, self._overwrite, self._row_bytes = count, overwrite, row_bytes
+        self._arrays: list[tuple[int, np.dtype[Any]]] = [(count * row_bytes, np.dtype(np.int8))]
         self._arrays += [(count, np.dtype(dtype)) for dtype in OUTCOME_DTYPES]
         sizes = [
             -(-length * dtype.itemsize // _CACHE_LINE) * _CACHE_LINE
@@ -47,8 +45,8 @@ class OutputPool:
         self._buffers = [np.empty(self._size, np.int8), *self._buffers[: _MOST_BUFFERS - 1]]
         return self._buffers[0]
 
-    def __reduce__(self) -> tuple[type, tuple[int, bool]]:
-        return OutputPool, (self._count, self._overwrite)
+    def __reduce__(self) -> tuple[type, tuple[int, bool, int]]:
+        return OutputPool, (self._count, self._overwrite, self._row_bytes)
 
 
 def _references(buffers: list[NDArray[np.int8]], index: int) -> int:

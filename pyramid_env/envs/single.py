@@ -6,20 +6,29 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
-from .._support.checks import check_integer
 from ..actions import ACTIONS, check_action
 from ..deals import Deals
 from ..engine.observe import observe_all
 from ..engine.state import new_games
 from ..engine.step import step_single
 from ..game import Game
-from ..observation import OBSERVATION_BYTES, Block, Observation
+from ..obs_types import Observations, VectorForm
+from ..observation import OBSERVATION_BYTES, Block
 from ..rules import Rules
-from .options import Options, check_reset_options, seed_at_random
+from .options import (
+    UNKNOWN_SEED,
+    Options,
+    check_deals,
+    check_seed,
+    seed_at_random,
+    seed_from_generators,
+)
 from .rendering import RENDER_FPS, RENDER_MODES, check_render_mode, render_view
+from .specs import HasPortableSpec
+from .starts import START_OPTIONS, check_reset_options
 
 
-class PyramidEnv(gym.Env[Observation, int | np.integer]):
+class PyramidEnv(HasPortableSpec, gym.Env[Observations, int | np.integer]):
     """One game of Pyramid Solitaire: remove Kings, and pairs that total 13, to clear the pyramid.
 
     **Observation.** A `Dict` of `int8` vectors, which is what a player with perfect memory knows.
@@ -55,11 +64,14 @@ class PyramidEnv(gym.Env[Observation, int | np.integer]):
             themselves within the same step.
         memory: If false, the observation has no `waste`, `stock` or `unseen`.
         deals: The deal numbers that resets draw from; by default the training deals.
+        obs_type: `"dict"`; `"flat"` for one vector with the dict's values, in the order of its
+            sorted keys; or `"onehot"` for one vector in which each of those values is one-hot.
         render_mode: `"ansi"`, `"human"` or `"rgb_array"`.
-        **unknown: Any other keyword raises ValueError.
+        **unknown: Any other keyword raises an error that is both a TypeError and a ValueError.
     """
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": RENDER_FPS}  # noqa: RUF012
+    _vector_form: VectorForm | None = None
 
     def __init__(
         self,
@@ -71,20 +83,31 @@ class PyramidEnv(gym.Env[Observation, int | np.integer]):
         skip_forced: bool = False,
         memory: bool = True,
         deals: Deals | None = None,
+        obs_type: str = "dict",
         render_mode: str | None = None,
         **unknown: Never,
     ) -> None:
         self._options = Options(
-            rules, reward, on_illegal, illegal_reward, skip_forced, memory, deals, **unknown
+            rules,
+            reward,
+            on_illegal,
+            illegal_reward,
+            skip_forced,
+            memory,
+            deals,
+            obs_type,
+            **unknown,
         )
         self.rules = self._options.rules
         self.render_mode = check_render_mode(render_mode)
-        self.observation_space = self._options.observation_space()
+        form = self._options.form
+        self.observation_space = form.space()
         self.action_space = gym.spaces.Discrete(ACTIONS)
         self._slices = [
-            (key, slice(start, start + length))
-            for key, (start, length, _) in self._options.fields.items()
+            (key, slice(start, start + length)) for key, (start, length, _) in form.fields.items()
         ]
+        if isinstance(form, VectorForm):
+            self._vector_form = form
         self._games = new_games(1, self.rules)
         self._deal: int | None = None
         seed_at_random(self._games)
@@ -96,20 +119,44 @@ class PyramidEnv(gym.Env[Observation, int | np.integer]):
             raise gym.error.ResetNeeded("call reset() first")
         return Game._from_records(self._games, self.rules)
 
+    @property
+    def deals(self) -> Deals:
+        """The deal numbers that resets draw from."""
+        return self._options.deals[0]
+
+    @deals.setter
+    def deals(self, deals: Deals | None) -> None:
+        self._options.draw_from([check_deals(deals)])
+
+    def set_deals(self, deals: Deals | None) -> None:
+        """Choose the deals that later resets draw from. None is the training deals."""
+        self._options.draw_from([check_deals(deals)])
+
+    @property
+    def np_random(self) -> np.random.Generator:
+        """Assigning a generator seeds the later deals with a draw from it."""
+        return super().np_random
+
+    @np_random.setter
+    def np_random(self, generator: np.random.Generator) -> None:
+        seed_from_generators(self._games, {0: generator})
+        self._np_random, self._np_random_seed = generator, UNKNOWN_SEED
+
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Observation, dict[str, Any]]:
-        """Deal a game. `options` may pick it, with a `deal` number or the text of a `deck`."""
-        seed = None if seed is None else check_integer("a seed", seed, 0)
-        options = check_reset_options(options, ("deal", "deck"))
-        self._options.reset(self._games, np.zeros(1, np.int64), [seed], options)
+    ) -> tuple[Observations, dict[str, Any]]:
+        """Deal a game. `options` may pick a `deal` number, a `deck`'s text, or a `game` to copy."""
+        seed = None if seed is None else check_seed(seed)
+        options = check_reset_options(options, START_OPTIONS)
+        seeds = {} if seed is None else {0: seed}
+        self._options.reset(self._games, np.zeros(1, np.int64), seeds, options)
         super().reset(seed=seed)
         self._deal = int(self._games["deal"][0])
-        return self._report(observe_all(self._games), False, 0, False)
+        return self._report(observe_all(self._games), False, int(self._games["cleared"][0]), False)
 
     def step(
         self, action: int | np.integer
-    ) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+    ) -> tuple[Observations, float, bool, bool, dict[str, Any]]:
         """Play an action. After the end, it changes nothing and earns 0."""
         if type(action) is np.int64:
             action = int(action)
@@ -140,12 +187,17 @@ class PyramidEnv(gym.Env[Observation, int | np.integer]):
 
     def _report(
         self, block: Block, won: bool, cleared: int, illegal: bool
-    ) -> tuple[Observation, dict[str, Any]]:
+    ) -> tuple[Observations, dict[str, Any]]:
         if self.render_mode == "human":
             self.render()
-        observation = {key: block[where] for key, where in self._slices}
+        observation: Observations
+        if self._vector_form is None:
+            observation = {key: block[where] for key, where in self._slices}
+            mask = observation["action_mask"]
+        else:
+            observation, mask = self._vector_form.of_blocks(block), block[:ACTIONS]
         return observation, {
-            "action_mask": observation["action_mask"],
+            "action_mask": mask,
             "is_success": won,
             "cards_cleared": cleared,
             "illegal_action": illegal,

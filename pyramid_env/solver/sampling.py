@@ -9,7 +9,7 @@ from ..actions import as_actions
 from ..engine.restore import restore, shuffle_unseen_rows
 from ..engine.state import copy_rows
 from ..engine.step import NO_ROW, play_rows
-from ..observation import ObservationLike
+from ..observation import ObservationLike, field_of
 from ..rules import Rules, as_rules
 from .verdicts import UNKNOWN, WINNABLE
 from .workspace import WORKSPACE
@@ -38,7 +38,7 @@ def sampled_wins(
     actions = as_actions(actions, len(games))
     if (row := play_rows(copy_rows(games), actions)) != NO_ROW:
         raise ValueError(f"action {actions[row]} is illegal in observation {row}")
-    known = (observations[key] for key in ("pyramid", "waste", "stock", "unseen"))
+    known = (field_of(observations, key) for key in ("pyramid", "waste", "stock", "unseen"))
     seeds = hash_rows(check_integer("seed", seed, 0) % 2**64, *known)
     verdicts = np.empty((len(games), samples), np.int8)
     rows_at_once = _GAMES_AT_ONCE // samples

@@ -1,9 +1,13 @@
 """Stable-Baselines3 on our environments, and users' own models as agents."""
 
+import pickle
+
+import cloudpickle
 import gymnasium as gym
 import numpy as np
 import pytest
-from helpers import mixed_observations, plain, random_legal
+from gymnasium.utils.env_checker import data_equivalence
+from helpers import mixed_observations, random_legal
 from sb3_contrib import MaskablePPO, RecurrentPPO
 from sb3_contrib.common.maskable.evaluation import evaluate_policy
 from sb3_contrib.common.maskable.utils import get_action_masks
@@ -12,26 +16,31 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv
 
 from pyramid_agents import PyramidVecEnv, SB3Agent, evaluate, load_agent
-from pyramid_env import DRAW, forced_actions
+from pyramid_env import DRAW, SPLITS, Game, forced_actions, to_flat, to_onehot
 
 ID = "pyramid_env:PyramidSolitaire-v0"
+
+
+def as_plain_dict(observations):
+    return dict(observations) if isinstance(observations, dict) else observations
 
 
 def assert_same_play(native, other):
     rng, endings = np.random.default_rng(0), 0
     native.seed(3)
     other.seed(3)
-    assert plain(native.reset()) == plain(other.reset())
+    assert data_equivalence(native.reset(), as_plain_dict(other.reset()))
     for _ in range(200):
         masks = get_action_masks(native)
         assert masks.dtype == bool and masks.tolist() == get_action_masks(other).tolist()
         actions = random_legal(masks, rng)
         ours, theirs = native.step(actions), other.step(actions)
-        assert plain(ours[0]) == plain(theirs[0])
+        assert data_equivalence(ours[0], as_plain_dict(theirs[0]))
         assert ours[1] == pytest.approx(theirs[1]) and ours[2].tolist() == theirs[2].tolist()
         for row in np.flatnonzero(ours[2]):
             mine, wanted = ours[3][row], theirs[3][row]
-            assert plain(mine["terminal_observation"]) == plain(wanted["terminal_observation"])
+            assert data_equivalence(mine["terminal_observation"], wanted["terminal_observation"])
+            assert data_equivalence(native.reset_infos[row], other.reset_infos[row])
             for key in ("TimeLimit.truncated", "is_success", "deal", "cards_cleared"):
                 assert mine[key] == wanted[key]
             for key in "rl":
@@ -40,11 +49,83 @@ def assert_same_play(native, other):
     assert endings >= native.num_envs
 
 
-@pytest.mark.parametrize("options", [{}, {"max_episode_steps": 9}, {"skip_forced": True}])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"max_episode_steps": 9},
+        {"skip_forced": True},
+        {"obs_type": "flat"},
+        {"obs_type": "onehot", "memory": False},
+    ],
+)
 def test_the_native_vec_env_equals_a_loop_of_monitored_envs(options):
     assert_same_play(
         PyramidVecEnv(3, **options), DummyVecEnv([lambda: Monitor(gym.make(ID, **options))] * 3)
     )
+
+
+def native_and_looped():
+    return PyramidVecEnv(3), DummyVecEnv([lambda: Monitor(gym.make(ID))] * 3)
+
+
+@pytest.mark.parametrize(
+    "options", [{"deal": 7}, [{"deal": 7}, {}, {"game": Game(deal=8)}], [{"deal": None}, {}, {}]]
+)
+def test_a_seed_and_options_apply_to_one_reset(options):
+    native, looped = both = native_and_looped()
+    for envs in both:
+        envs.seed(3)
+        envs.set_options(options)
+    for _ in range(2):
+        assert data_equivalence(native.reset(), dict(looped.reset()))
+        assert data_equivalence(native.reset_infos, looped.reset_infos)
+
+
+def test_attributes_and_methods_reach_only_the_chosen_games():
+    native, looped = both = native_and_looped()
+    own = SPLITS["train"][:2]
+    for envs in both:
+        envs.env_method("set_deals", own, indices=[2])
+        envs.set_attr("level", 0)
+        envs.set_attr("level", 5, indices=1)
+        assert envs.get_attr("level") == [0, 5, 0] and envs.get_attr("deals", -1) == [own]
+        assert envs.has_attr("action_masks") and not envs.has_attr("nonsense")
+    assert_same_play(native, looped)
+    assert [game.deal in own for game in native.get_attr("game")] == [False, False, True]
+    ours, theirs = (envs.env_method("reset", seed=1, indices=[1]) for envs in both)
+    assert data_equivalence(ours, theirs) and native.reset_infos[1]["deal"] == ours[0][1]["deal"]
+    ours, theirs = ([game.key() for game in envs.get_attr("game", [2, 1])] for envs in both)
+    assert ours == theirs
+    assert native.get_attr("action_masks", 2)[0]().tolist() == native.action_masks()[2].tolist()
+
+
+def test_set_attr_takes_effect_or_raises():
+    envs = PyramidVecEnv(2)
+    envs.set_attr("deals", [2**32], indices=[1])
+    envs.set_attr("render_mode", "ansi")
+    envs.reset()
+    assert [info["deal"] == 2**32 for info in envs.reset_infos] == [False, True]
+    assert envs.render_mode == "ansi" and "Stock" in envs.env_method("render", indices=0)[0].title()
+    with pytest.raises(AttributeError, match="cannot be set"):
+        envs.set_attr("rules", "one-pass")
+    with pytest.raises(ValueError, match="no row 2"):
+        envs.set_attr("level", 1, indices=[0, 2])
+    assert not envs.has_attr("level")
+
+
+@pytest.mark.parametrize("memory", [True, False])
+@pytest.mark.parametrize(("obs_type", "convert"), [("flat", to_flat), ("onehot", to_onehot)])
+def test_a_model_trained_on_vectors_plays_from_its_file(obs_type, convert, memory, tmp_path):
+    envs = PyramidVecEnv(2, obs_type=obs_type, memory=memory, on_illegal="raise")
+    model = MaskablePPO("MlpPolicy", envs, n_steps=32, n_epochs=1, seed=0).learn(64)
+    model.save(tmp_path / "model.zip")
+    seen = mixed_observations("standard")
+    wanted, _ = model.predict(
+        convert(seen, memory), action_masks=seen["action_mask"], deterministic=True
+    )
+    agent = pickle.loads(cloudpickle.dumps(load_agent(f"sb3:{tmp_path}/model.zip")))
+    assert agent.act(seen).tolist() == wanted.tolist()
 
 
 @pytest.mark.parametrize("method", ["fork", "spawn"])
@@ -108,13 +189,14 @@ def test_a_saved_model_plays_legal_moves_with_only_its_own_keys(kind, tmp_path):
 
 
 def test_a_model_on_changed_observations_needs_its_transform(tmp_path):
+    pyramid_only = gym.wrappers.FilterObservation(gym.make(ID), ["pyramid"])
     model = MaskablePPO(
-        "MlpPolicy", gym.wrappers.FlattenObservation(gym.make(ID)), n_steps=64, n_epochs=1
+        "MlpPolicy", gym.wrappers.FlattenObservation(pyramid_only), n_steps=64, n_epochs=1
     ).learn(64)
     model.save(tmp_path / "flat.zip")
     with pytest.raises(ValueError, match="SB3Agent"):
         load_agent(f"sb3:{tmp_path}/flat.zip")
-    agent = SB3Agent(model, lambda observations: np.hstack(list(observations.values())))
+    agent = SB3Agent(model, lambda observations: observations["pyramid"])
     here, remote = (
         evaluate({"flat": agent}, deals=20, jobs=jobs).outcomes("flat") for jobs in (1, 2)
     )

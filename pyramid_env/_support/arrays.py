@@ -1,0 +1,49 @@
+"""Callers' arrays, tensors and choices of rows, as NumPy arrays."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+def is_tensor(values: object) -> bool:
+    """Known by its methods, since this package never imports torch."""
+    return hasattr(values, "detach") and hasattr(values, "numpy")
+
+
+def as_array(values: Any) -> NDArray[Any]:
+    """`np.asarray`, which also takes a torch tensor on any device, with or without a gradient."""
+    if isinstance(values, np.ndarray) or not is_tensor(values):
+        return np.asarray(values)
+    if values.is_floating_point() and values.element_size() < 4:  # NumPy has no bfloat16.
+        values = values.float()
+    return np.asarray(values.numpy(force=True))
+
+
+def as_rows(rows: Any, count: int) -> NDArray[np.int64]:
+    """Row numbers from 0, given a bool mask, a slice, or row numbers, which may be negative."""
+    if isinstance(rows, slice):
+        return np.arange(count)[rows]
+    chosen = as_array(rows)
+    if chosen.ndim != 1 or (len(chosen) and chosen.dtype.kind not in "biu"):
+        raise ValueError(
+            "rows must be a bool mask or a sequence of row numbers, "
+            f"not {chosen.dtype} with shape {chosen.shape}"
+        )
+    if chosen.dtype == np.bool_:
+        if len(chosen) != count:
+            raise ValueError(f"a mask of rows must have {count} entries, not {len(chosen)}")
+        return chosen.nonzero()[0]
+    if not len(chosen):
+        return np.empty(0, np.int64)
+    lowest, highest = int(chosen.min()), int(chosen.max())
+    if chosen.itemsize == 1 and len(chosen) == count and 0 <= lowest <= highest <= 1:
+        raise ValueError(
+            f"rows of {chosen.dtype} 0s and 1s could be a mask or row numbers; "
+            "cast them to bool or to int64"
+        )
+    if lowest < -count or highest >= count:
+        outside = highest if highest >= count else lowest
+        raise ValueError(f"there is no row {outside} among {count} games")
+    numbers = chosen.astype(np.int64, copy=False)
+    return numbers % count if lowest < 0 else numbers

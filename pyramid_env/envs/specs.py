@@ -1,0 +1,66 @@
+"""Carrying an environment's arguments through the JSON of its Gymnasium spec."""
+
+import copy
+import dataclasses
+import enum
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from gymnasium.envs.registration import EnvSpec
+
+from .._support.checks import check_integer
+from ..rules import Rules
+
+_RANGE_KEYS = ("start", "stop", "step")
+_RULES_KEYS = tuple(field.name for field in dataclasses.fields(Rules))
+
+
+class PortableSpec(EnvSpec):
+    """A spec that keeps its arguments as they were given, and can write any of them as JSON."""
+
+    def to_json(self) -> str:
+        plain = copy.copy(self)
+        plain.kwargs = {name: _plain(value) for name, value in self.kwargs.items()}
+        return EnvSpec.to_json(plain)
+
+
+class HasPortableSpec:
+    """Gymnasium assigns `spec` once it has built an environment, so this converts it then."""
+
+    @property
+    def spec(self) -> EnvSpec | None:
+        """What `gym.make` was given."""
+        spec: EnvSpec | None = vars(self).get("spec")
+        return spec
+
+    @spec.setter
+    def spec(self, spec: EnvSpec | None) -> None:
+        if type(spec) is EnvSpec:
+            spec = copy.copy(spec)
+            spec.__class__ = PortableSpec
+        vars(self)["spec"] = spec
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Rules):
+        return dataclasses.asdict(value)
+    if isinstance(value, range):
+        return {key: getattr(value, key) for key in _RANGE_KEYS}
+    if isinstance(value, enum.Enum):
+        return value.value
+    if isinstance(value, list | tuple):
+        return [_plain(each) for each in value]
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else value
+
+
+def rules_from_json(rules: Mapping[str, Any]) -> Rules:
+    if not rules.keys() <= set(_RULES_KEYS):
+        raise ValueError(f"rules in a dict have the keys {', '.join(_RULES_KEYS)}; not {rules!r}")
+    return Rules(**rules)
+
+
+def deals_from_json(deals: Mapping[str, Any]) -> range:
+    if deals.keys() != set(_RANGE_KEYS) or deals["step"] == 0:
+        raise ValueError(f"deals in a dict are a range's {', '.join(_RANGE_KEYS)}; not {deals!r}")
+    return range(*(check_integer(f"the deals' {key}", deals[key], -(2**63)) for key in _RANGE_KEYS))

@@ -1,0 +1,166 @@
+"""The forms that an observation can take: a dict, a flat vector, or a one-hot vector."""
+
+import functools
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from ._support.arrays import as_array
+from ._support.checks import check_choice, check_flag
+from ._support.records import Records
+from .actions import ACTIONS
+from .engine.observe import observe_chosen_rows
+from .engine.vectors import VECTOR_LAYOUT, observe_vectors, write_vectors
+from .observation import (
+    FIELDS,
+    FIELDS_WITHOUT_MEMORY,
+    MEMORY_KEYS,
+    OBSERVATION_BYTES,
+    Block,
+    Observation,
+    ObservationLike,
+    as_batch,
+    checked_fields,
+    new_block,
+    select_rows,
+    unpack,
+)
+
+VECTOR_TYPES = ("flat", "onehot")
+OBS_TYPES = ("dict", *VECTOR_TYPES)
+
+Observations = Any
+"""A dict of arrays or one array, by `obs_type`."""
+
+
+class DictForm:
+    """An array for each field."""
+
+    row_bytes = OBSERVATION_BYTES
+
+    def __init__(self, memory: bool) -> None:
+        self.fields = FIELDS if memory else FIELDS_WITHOUT_MEMORY
+
+    def space(self) -> spaces.Dict:
+        return spaces.Dict(
+            {
+                key: spaces.Box(0, field.highest, (field.length,), np.int8)
+                for key, field in self.fields.items()
+            }
+        )
+
+    def observe(self, games: Records, rows: NDArray[np.int64], block: Block) -> None:
+        """Write some games' rows into a block for all of them."""
+        observe_chosen_rows(games, rows, block)
+
+    def unpack(self, block: Block) -> Observation:
+        return unpack(block, self.fields)
+
+    def masks(self, observations: Observation) -> NDArray[np.int8]:
+        return observations["action_mask"]
+
+    def split(self, observations: Observation, rows: NDArray[np.int64]) -> list[Observation]:
+        """A copy of the observation in each of some rows."""
+        chosen = select_rows(observations, rows)
+        return [dict(zip(chosen, row, strict=True)) for row in zip(*chosen.values(), strict=True)]
+
+
+class VectorForm:
+    """The fields' values end to end, either as they are or each one-hot."""
+
+    def __init__(self, one_hot: bool, memory: bool) -> None:
+        self.one_hot, self.memory = one_hot, memory
+        self.fields = FIELDS if memory else FIELDS_WITHOUT_MEMORY
+        fields = self.fields.values()
+        sources = np.concatenate([np.arange(at, at + length) for at, length, _ in fields])
+        highest = np.concatenate([np.full(length, highest) for _, length, highest in fields])
+        sizes = highest + 1 if one_hot else np.ones_like(highest)
+        self.row_bytes = int(sizes.sum())
+        self._highest = np.ones(self.row_bytes, np.int8) if one_hot else highest.astype(np.int8)
+        # The mask comes first, and the second of a flag's two one-hot entries is the flag itself.
+        self._mask_entries = slice(1, 2 * ACTIONS, 2) if one_hot else slice(ACTIONS)
+
+        self.layout = np.zeros(1, VECTOR_LAYOUT)
+        self.layout["length"], self.layout["value_count"] = self.row_bytes, len(sources)
+        self.layout["one_hot"] = one_hot
+        self.layout["sources"][0, : len(sources)] = sources
+        self.layout["starts"][0, : len(sources)] = sizes.cumsum() - sizes
+
+    def space(self) -> spaces.Box:
+        return spaces.Box(np.zeros_like(self._highest), self._highest, dtype=np.int8)
+
+    def observe(self, games: Records, rows: NDArray[np.int64], block: Block) -> None:
+        """Write some games' rows into a block for all of them."""
+        observe_vectors(games, rows, self.layout, new_block(1), block)
+
+    def unpack(self, block: Block) -> NDArray[np.int8]:
+        return block.reshape(-1, self.row_bytes)
+
+    def masks(self, vectors: NDArray[np.int8]) -> NDArray[np.int8]:
+        return vectors[..., self._mask_entries]
+
+    def split(self, vectors: NDArray[np.int8], rows: NDArray[np.int64]) -> list[NDArray[np.int8]]:
+        """A copy of the observation in each of some rows."""
+        return list(vectors[rows])
+
+    def of_blocks(self, blocks: Block) -> Block:
+        """Vectors from one-game blocks, both end to end."""
+        if self.memory and not self.one_hot:
+            return blocks
+        vectors = np.empty(len(blocks) // OBSERVATION_BYTES * self.row_bytes, np.int8)
+        write_vectors(blocks, self.layout, vectors)
+        return vectors
+
+    def of_dict(self, observations: ObservationLike) -> NDArray[np.int8]:
+        """One vector from one observation, or a row for each of a batch."""
+        is_single = as_array(observations.get("action_mask", None)).ndim == 1
+        fields = checked_fields(as_batch(observations) if is_single else observations, self.fields)
+        blocks = np.empty((len(fields["action_mask"]), OBSERVATION_BYTES), np.int8)
+        for key, (start, length, _) in self.fields.items():
+            blocks[:, start : start + length] = fields[key]
+        vectors = self.unpack(self.of_blocks(blocks.ravel()))
+        return vectors[0] if is_single else vectors
+
+    def __reduce__(self) -> tuple[type, tuple[bool, bool]]:
+        return VectorForm, (self.one_hot, self.memory)
+
+
+def form_of(obs_type: str, memory: bool) -> DictForm | VectorForm:
+    memory = check_flag("memory", memory)
+    if check_choice("obs_type", obs_type, OBS_TYPES) == "dict":
+        return DictForm(memory)
+    return vector_form(obs_type, memory)
+
+
+@functools.cache
+def vector_form(obs_type: str, memory: bool) -> VectorForm:
+    return VectorForm(obs_type == "onehot", memory)
+
+
+def to_flat(observations: ObservationLike, memory: bool | None = None) -> NDArray[np.int8]:
+    """What `obs_type="flat"` gives, from one dict observation or a batch of them.
+
+    `memory=False` leaves out the memory keys. By default they are used if they are there.
+    """
+    return _to_vectors("flat", observations, memory)
+
+
+def to_onehot(observations: ObservationLike, memory: bool | None = None) -> NDArray[np.int8]:
+    """What `obs_type="onehot"` gives, from one dict observation or a batch of them.
+
+    `memory=False` leaves out the memory keys. By default they are used if they are there.
+    """
+    return _to_vectors("onehot", observations, memory)
+
+
+def _to_vectors(
+    obs_type: str, observations: ObservationLike, memory: bool | None
+) -> NDArray[np.int8]:
+    if not isinstance(observations, Mapping):
+        raise ValueError(f"this takes dict observations, not {type(observations).__name__}")
+    if memory is None:
+        memory = any(key in observations for key in MEMORY_KEYS)
+    return vector_form(obs_type, check_flag("memory", memory)).of_dict(observations)

@@ -1,0 +1,39 @@
+"""The examples that need only the package. `make examples` runs them all."""
+
+import csv
+import runpy
+import types
+
+import torch
+from helpers import ROOT
+
+from pyramid_agents import evaluate
+
+
+def example(name):
+    return types.SimpleNamespace(**runpy.run_path(str(ROOT / "examples" / name)))
+
+
+def test_ppo_writes_its_curve_and_repeats_under_a_seed(tmp_path, capsys):
+    ppo = example("ppo.py")
+    for name, seed in [("a", 0), ("b", 0), ("c", 1)]:
+        out = tmp_path / "weights" / f"{name}.pt"
+        ppo.main(ppo.Config(seed, steps=200, out=out, deals=4, validations=2, games=4))
+    assert "greedy" in capsys.readouterr().out
+    header, *points = csv.reader((tmp_path / "weights/a.csv").read_text().splitlines())
+    assert header == ["steps", "seconds", "win_rate"]
+    assert [point[0] for point in points] == ["128", "256"]
+    a, b, c = (ppo.Player("standard", tmp_path / f"weights/{n}.pt").policy.tags for n in "abc")
+    assert torch.equal(a, b) and not torch.equal(a, c)
+
+
+def test_the_search_beats_the_agent_that_plays_out_its_guesses():
+    search = example("search.py").RolloutSearch("standard", guesses=4)
+    result = evaluate({"greedy": "greedy", "search": search}, deals=60, split="validation")
+    assert result["search"].wins > result["greedy"].wins
+
+
+def test_make_runs_every_example():
+    makefile = (ROOT / "Makefile").read_text(encoding="utf-8")
+    scripts = [path.name for path in (ROOT / "examples").glob("*.py")]
+    assert scripts and all(f"/python examples/{name} " in makefile for name in scripts)
