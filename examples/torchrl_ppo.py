@@ -19,8 +19,7 @@ from pyramid_agents import ChoosingAgent, evaluate, markdown
 from pyramid_env import ACTIONS, to_onehot
 
 ENV_ID = "PyramidSolitaire-v0"
-# With "raise", a single illegal move would end the program.
-OPTIONS = {"obs_type": "onehot", "skip_forced": True, "on_illegal": "raise"}
+OPTIONS = {"obs_type": "onehot", "skip_forced": True}
 GAMES, ROLLOUT_STEPS, BATCH_SIZE, EPOCHS = 128, 16, 256, 2
 
 
@@ -52,6 +51,7 @@ def main(seed: int = 0, steps: int = 200_000, deals: int = 2000) -> None:
     torch.set_num_threads(1)
     torch.manual_seed(seed)
     batch = gym.make_vec(ENV_ID, GAMES, autoreset_mode="same-step", **OPTIONS)
+    # This tries one unmasked step to learn the shapes, which on_illegal="raise" would refuse.
     envs = GymWrapper(batch, categorical_action_encoding=True)
     envs.set_seed(seed * GAMES)
 
@@ -74,20 +74,20 @@ def main(seed: int = 0, steps: int = 200_000, deals: int = 2000) -> None:
     size = GAMES * ROLLOUT_STEPS
     collector = Collector(envs, actor, frames_per_batch=size, total_frames=-(-steps // size) * size)
     for rollout in collector:
+        assert (rollout["next", "reward"] >= 0).all()  # Only an illegal move earns less.
         with torch.no_grad():
             decisions = add_advantages(rollout).reshape(-1)
         for _ in range(EPOCHS):
             for rows in torch.randperm(size).split(BATCH_SIZE):
                 losses = losses_of(decisions[rows])
+                loss = losses["loss_objective"] + losses["loss_critic"] + losses["loss_entropy"]
                 optimizer.zero_grad()
-                (
-                    losses["loss_objective"] + losses["loss_critic"] + losses["loss_entropy"]
-                ).backward()
+                loss.backward()
                 optimizer.step()
     collector.shutdown()
 
     # One game at a time works too.
-    env = GymEnv(ENV_ID, categorical_action_encoding=True, **OPTIONS)
+    env = GymEnv(ENV_ID, categorical_action_encoding=True, on_illegal="raise", **OPTIONS)
     env.set_seed(seed)
     game = env.rollout(500, actor)
     print(f"One game took {len(game)} decisions and earned {game['next', 'reward'].sum():.2f}.")

@@ -74,20 +74,14 @@ class VectorForm:
     def __init__(self, one_hot: bool, memory: bool) -> None:
         self.one_hot, self.memory = one_hot, memory
         self.fields = FIELDS if memory else FIELDS_WITHOUT_MEMORY
-        fields = self.fields.values()
-        sources = np.concatenate([np.arange(at, at + length) for at, length, _ in fields])
-        highest = np.concatenate([np.full(length, highest) for _, length, highest in fields])
-        sizes = highest + 1 if one_hot else np.ones_like(highest)
-        self.row_bytes = int(sizes.sum())
-        self._highest = np.ones(self.row_bytes, np.int8) if one_hot else highest.astype(np.int8)
+        highest = np.concatenate([[each.highest] * each.length for each in self.fields.values()])
+        self._highest = (
+            np.ones((highest + 1).sum(), np.int8) if one_hot else highest.astype(np.int8)
+        )
+        self.row_bytes = len(self._highest)
+        self.layout = np.array([(self.row_bytes, one_hot, memory)], VECTOR_LAYOUT)
         # The mask comes first, and the second of a flag's two one-hot entries is the flag itself.
         self._mask_entries = slice(1, 2 * ACTIONS, 2) if one_hot else slice(ACTIONS)
-
-        self.layout = np.zeros(1, VECTOR_LAYOUT)
-        self.layout["length"], self.layout["value_count"] = self.row_bytes, len(sources)
-        self.layout["one_hot"] = one_hot
-        self.layout["sources"][0, : len(sources)] = sources
-        self.layout["starts"][0, : len(sources)] = sizes.cumsum() - sizes
 
     def space(self) -> spaces.Box:
         return spaces.Box(np.zeros_like(self._highest), self._highest, dtype=np.int8)

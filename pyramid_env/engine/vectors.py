@@ -3,28 +3,25 @@
 A block for one game already holds its values in a row, so every vector is made from such a block.
 """
 
-from typing import Annotated
-
 import numpy as np
 from numpy.typing import NDArray
 
 from .._support.jit import compiled, kernel
-from .._support.records import Flag, Int64, Records, UInt16Array, dtype_of
-from ..observation import OBSERVATION_BYTES, Block
+from .._support.records import Flag, Int64, Records, dtype_of
+from ..observation import FIELDS, FIELDS_WITHOUT_MEMORY, OBSERVATION_BYTES, Block, Field
 from .observe import observe
 from .state import GameRecord
 
+_FIELDS = tuple(FIELDS.values())
+_FIELDS_WITHOUT_MEMORY = tuple(FIELDS_WITHOUT_MEMORY.values())
+
 
 class VectorLayout:
-    """Which values a vector holds, and where."""
+    """Which vector to write."""
 
     length: Int64
-    value_count: Int64
     one_hot: Flag
-    sources: Annotated[UInt16Array, OBSERVATION_BYTES]
-    """Where each value lies in one game's block."""
-    starts: Annotated[UInt16Array, OBSERVATION_BYTES]
-    """Where its entries start in the vector."""
+    memory: Flag
 
 
 VECTOR_LAYOUT = dtype_of(VectorLayout)
@@ -35,12 +32,34 @@ def _write_vector(values: Block, layout: VectorLayout, vector: Block) -> None:
     if layout.one_hot:
         for entry in range(layout.length):
             vector[entry] = 0
-        for index in range(layout.value_count):
-            # An unsigned index spares the check for a negative one.
-            vector[layout.starts[index] + np.uint8(values[layout.sources[index]])] = 1
-    else:
-        for index in range(layout.value_count):
-            vector[index] = values[layout.sources[index]]
+        if layout.memory:
+            _set_ones(values, _FIELDS, vector)
+        else:
+            _set_ones(values, _FIELDS_WITHOUT_MEMORY, vector)
+    else:  # With memory, a flat vector is the block itself, and never comes here.
+        _copy_fields(values, _FIELDS_WITHOUT_MEMORY, vector)
+
+
+# An unsigned index spares the check for a negative one.
+
+
+@compiled
+def _set_ones(values: Block, fields: tuple[Field, ...], vector: Block) -> None:
+    """Each value has an entry for every number from 0 to its field's highest."""
+    first_entry = 0
+    for field in fields:
+        for index in range(field.start, field.start + field.length):
+            vector[np.uint64(first_entry + values[np.uint64(index)])] = 1
+            first_entry += field.highest + 1
+
+
+@compiled
+def _copy_fields(values: Block, fields: tuple[Field, ...], vector: Block) -> None:
+    first_entry = 0
+    for field in fields:
+        for index in range(field.length):
+            vector[np.uint64(first_entry + index)] = values[np.uint64(field.start + index)]
+        first_entry += field.length
 
 
 @compiled
@@ -49,7 +68,7 @@ def observe_vector(
 ) -> None:
     """Write one game's vector. `scratch`, a block for one game, may be overwritten."""
     vector = vectors[row * layout.length :]
-    is_whole_block = not layout.one_hot and layout.value_count == OBSERVATION_BYTES
+    is_whole_block = layout.memory and not layout.one_hot
     observe(game, vector if is_whole_block else scratch, 1, 0)
     if not is_whole_block:
         _write_vector(scratch, layout, vector)
