@@ -90,7 +90,7 @@ def collect(
         action = chances.sample()
         seen.append(observations)
         observations, earned, ended, _, info = envs.step(action)
-        won = ended & (earned > 1)  # The win earns 1, on top of its cards' shares.
+        won = earned > 1  # The win earns 1, on top of its cards' shares.
         reward = torch.tensor(won + progress_weight * (earned - won), dtype=torch.float32)
         steps.append((action, chances.log_prob(action), value, reward, torch.tensor(~ended)))
         assert not info["illegal_action"].any()
@@ -155,7 +155,7 @@ def main(config: Config) -> None:
     torch.manual_seed(config.seed)
     player, started = Player(config.rules), time.monotonic()
     config.out.parent.mkdir(parents=True, exist_ok=True)
-    with config.out.with_suffix(".csv").open("w", newline="") as file:
+    with config.out.with_suffix(".csv").open("w", newline="", buffering=1) as file:
         curve = csv.writer(file)
         curve.writerow(["steps", "seconds", "win_rate"])
         for steps in train(player.policy, config):

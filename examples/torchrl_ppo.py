@@ -72,7 +72,13 @@ def main(seed: int = 0, steps: int = 200_000, deals: int = 2000) -> None:
     optimizer = torch.optim.Adam(losses_of.parameters(), 1e-3)
 
     size = GAMES * ROLLOUT_STEPS
-    collector = Collector(envs, actor, frames_per_batch=size, total_frames=-(-steps // size) * size)
+    collector = Collector(
+        envs,
+        actor,
+        frames_per_batch=size,
+        total_frames=-(-steps // size) * size,
+        auto_register_policy_transforms=False,
+    )
     for rollout in collector:
         assert (rollout["next", "reward"] >= 0).all()  # Only an illegal move earns less.
         with torch.no_grad():

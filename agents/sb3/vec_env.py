@@ -156,14 +156,15 @@ class PyramidVecEnv(VecEnv):
         results = games.call(method_name, *args, **kwargs)
         if method_name == "reset":
             self._begin_episodes(games)
-        self.render_mode = self.games.render_mode
         return results
 
     def get_attr(self, attr_name: str, indices: Indices = None) -> list[Any]:
         return self._chosen(indices).get(attr_name)
 
     def set_attr(self, attr_name: str, value: Any, indices: Indices = None) -> None:
-        self.env_method("set_wrapper_attr", attr_name, value, indices=indices)
+        self._chosen(indices).set_wrapper_attr(attr_name, value)
+        if attr_name == "render_mode":  # SB3 keeps a copy of its own.
+            self.render_mode = value
 
     def _chosen(self, indices: Indices) -> EachGame:
         if indices is None:
