@@ -5,10 +5,10 @@ INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
 .PHONY: run test lint docs bench results install
 
 run: install
+	$(BIN)/pyramid watch --agent ppo-cards --deal 0 --speed 8
 	run=runs/ppo-$$(date +%Y%m%d-%H%M%S) && \
-	$(BIN)/python train.py --out $$run && \
-	$(BIN)/python evaluate.py --agents random,greedy,guide,yours=$$run,value,oracle && \
-	$(BIN)/pyramid watch --agent $$run --deal 0
+	$(BIN)/python train.py --policy cards --out $$run && \
+	$(BIN)/python evaluate.py --agents random,greedy,guide,yours=$$run,oracle
 
 test: install
 	$(BIN)/pytest --numprocesses 2

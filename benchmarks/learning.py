@@ -1,6 +1,7 @@
-"""How soon each learner beats greedy, and the environment's share of PPO's time."""
+"""How soon each learner passes guide, and the environment's share of PPO's time."""
 
 import contextlib
+import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -10,13 +11,12 @@ from unittest import mock
 
 from pyramid_agents import PyramidVecEnv, evaluate, train
 from pyramid_agents.learning.checkpoints import Progress
-from pyramid_agents.learning.config import CONFIGS
+from pyramid_agents.pretrained import LEARNERS
 
 from .timing import hardware, use_one_core
 
-_STEPS_BETWEEN_CHECKS = 16_384
 _DEALS = 2000
-_MARGIN = 0.03  # Well past the luck of these deals.
+_CHECKS = 20
 _PROFILED_STEPS = 300_000
 
 
@@ -24,33 +24,32 @@ class _Enough(Exception):
     pass
 
 
-def _train_until(
-    algo: str, enough: Callable[[Progress], bool], **options: Any
-) -> tuple[int, float]:
-    """The steps and the seconds that a default run takes to get that far."""
-    start = time.perf_counter()
-    steps = 0
+def _train_until(enough: Callable[[Progress], bool], **options: Any) -> Progress:
+    """Run a learner's defaults until it has got that far, or to their end."""
+    latest = Progress()
 
     def check(progress: Progress) -> None:
-        nonlocal steps
-        steps = progress.steps
+        nonlocal latest
+        latest = progress
         if enough(progress):
             raise _Enough
 
     with tempfile.TemporaryDirectory() as folder, contextlib.suppress(_Enough):
-        train(algo, out=Path(folder), on_progress=check, **options)
-        raise SystemExit(f"{algo} never got there")
-    return steps, time.perf_counter() - start
+        train(out=Path(folder), on_progress=check, **options)
+    return latest
 
 
-def time_to_beat_greedy(algo: str) -> tuple[int, float]:
-    goal = evaluate("greedy", deals=_DEALS, split="validation")["greedy"].win_rate + _MARGIN
-    return _train_until(
-        algo,
-        lambda progress: any(point.win_rate >= goal for point in progress.validations),
-        validations=CONFIGS[algo]().steps // _STEPS_BETWEEN_CHECKS,
+def time_to_pass_guide(options: dict[str, Any]) -> str:
+    """The steps and seconds to the first validation that wins more than guide, as table cells."""
+    goal = evaluate("guide", deals=_DEALS, split="validation")["guide"].win_rate
+    progress = _train_until(
+        lambda so_far: so_far.validations[-1].win_rate > goal,
+        validations=_CHECKS,
         validation_deals=_DEALS,
+        **options,
     )
+    passed = progress.validations[-1].win_rate > goal
+    return f"{'' if passed else 'not in '}{progress.steps:,} | {progress.seconds:.0f}"
 
 
 def environment_share() -> float:
@@ -73,18 +72,15 @@ def environment_share() -> float:
         for name in ("step_wait", "reset", "restart", "env_method")
     }
     with mock.patch.multiple(PyramidVecEnv, **methods):
-        _, seconds = _train_until("ppo", lambda progress: progress.steps >= _PROFILED_STEPS)
-    return spent / seconds
+        progress = _train_until(lambda so_far: so_far.steps >= _PROFILED_STEPS)
+    return spent / progress.seconds
 
 
 if __name__ == "__main__":
     use_one_core()
     print(hardware())
-    for name in CONFIGS:
-        _train_until(name, lambda progress: True)  # Loads the libraries and the kernels.
-        print(
-            "{} passes greedy by 3 points after {:,} steps and {:.1f} s".format(
-                name, *time_to_beat_greedy(name)
-            )
-        )
-    print(f"The environment and its adapter take {environment_share():.1%} of PPO's time")
+    print("\n| Learner | Steps | Seconds |\n|---|--:|--:|")
+    for name in sys.argv[1:] or LEARNERS:
+        _train_until(lambda _: True, validation_deals=1, **LEARNERS[name])  # Loads the kernels.
+        print(f"| `{name}` | {time_to_pass_guide(LEARNERS[name])} |", flush=True)
+    print(f"\nThe environment and its adapter take {environment_share():.1%} of PPO's time")

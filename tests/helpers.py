@@ -28,6 +28,13 @@ any_rules = st.builds(Rules, st.integers(1, 9), st.booleans(), st.booleans())
 any_deal = st.integers(0, 2**63 - 1)
 
 
+def tiny(algo):
+    """TINY, in the options that each learner has."""
+    if algo == "taught":
+        return {key: value for key, value in TINY.items() if key != "envs"} | {"deals_at_once": 50}
+    return TINY | ({"warm_up": 64} if algo == "dqn" else {})
+
+
 def plain(observation):
     return {key: values.tolist() for key, values in observation.items()}
 
@@ -78,6 +85,17 @@ def mixed_observations(rules, count=64, seed=0):
     every = {key: np.concatenate([each[key] for each in found]) for key in found[0]}
     rows = rng.choice(np.flatnonzero(every["action_mask"].sum(axis=1) > 1), count, replace=False)
     return {key: values[rows] for key, values in every.items()}
+
+
+def relabelled(observations, rng):
+    """The same games, with the pairs of ranks shuffled and some turned over."""
+    low = np.where(rng.random(6) < 0.5, pairs := rng.permutation(6) + 1, 13 - pairs)
+    new_rank = np.array([0, *low, *(13 - low[::-1]), 13], np.int8)
+    changed = {
+        key: new_rank[observations[key]]
+        for key in ("pyramid", "playable", "stock", "waste", "waste_top")
+    }
+    return observations | changed | {"unseen": observations["unseen"][:, np.argsort(new_rank[1:])]}
 
 
 def run_python(code, **options):

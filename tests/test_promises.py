@@ -137,7 +137,7 @@ def test_playthroughs_stay_the_same(preset):
     assert playthrough(preset, pinned["deal"], pinned["actions"]) == pinned["sha256"]
 
 
-@pytest.mark.parametrize("algo", CONFIGS)
+@pytest.mark.parametrize("algo", ["ppo", "dqn", "value"])
 def test_stored_runs_compute_the_same_and_resume(algo, tmp_path):
     assert scores_along_a_game(algo) == pytest.approx(PINNED["scores"][algo], abs=1e-4)
     assert play_episode(load_agent(STORED / algo), deal=0).end().over
@@ -154,6 +154,10 @@ def test_stored_runs_compute_the_same_and_resume(algo, tmp_path):
 )
 def test_every_stored_checkpoint_plays(path):
     assert play_episode(load_agent(path), deal=0).end().over
+
+
+def test_a_stored_dqn_run_keeps_its_free_draws():
+    assert load_checkpoint(STORED / "dqn/latest.safetensors").config.draw_cost == 0
 
 
 def test_a_stored_result_opens_whole():

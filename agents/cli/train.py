@@ -15,6 +15,7 @@ from .arguments import Preset, parse
 from .console import progress, report, show
 
 _FINAL_DEALS = 10_000
+_LONGEST_BAR = 50
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,7 @@ def main(arguments: list[str]) -> int:
         for folder in started:
             report(f"to go on: pyramid train --resume --out {shlex.quote(str(folder))}")
         raise
+    _print_curve(Run(folder))
     # Fresh validation deals, since the first ones picked these weights.
     deals = range(config.validation_deals, config.validation_deals + _FINAL_DEALS)
     rules = Run(folder).read_config().rules
@@ -94,6 +96,18 @@ def _parse(arguments: list[str]) -> tuple[Arguments, Config]:
         description=Arguments.__doc__,
     )
     return parsed.run, getattr(parsed, defaults.algo)
+
+
+def _print_curve(run: Run) -> None:
+    from ..learning.checkpoints import load_checkpoint
+
+    points = load_checkpoint(run.latest).progress.validations
+    best = max((point.win_rate for point in points), default=0) or 1
+    print(f"{'steps':>12}   wins")
+    for point in points:
+        bar = "#" * round(_LONGEST_BAR * point.win_rate / best)
+        print(f"{point.steps:12,} {point.win_rate:6.1%} {bar}".rstrip())
+    print()
 
 
 def _describe(config: Config, done: Any) -> str:

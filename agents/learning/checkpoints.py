@@ -22,7 +22,7 @@ from .._support.storage import (
     to_json,
     write_atomically,
 )
-from .config import Config, make_config
+from .config import Config, stored_config
 from .networks import ActionNetwork, ValueNetwork, make_network
 from .optimizers import state_shapes
 from .players import PolicyAgent, ValueAgent, make_player
@@ -130,7 +130,7 @@ def load_checkpoint(path: Path) -> Checkpoint:
     except (SafetensorError, OSError, RuntimeError) as error:
         raise StorageError(f"{path} is truncated or is not a checkpoint: {error}") from None
     try:
-        config = make_config(header.algo, header.config)
+        config = stored_config(header.algo, header.config)
     except ValueError as error:
         raise StorageError(f"{path} is damaged: {error}") from None
     return Checkpoint(path, config, header.progress, tensors)

@@ -1,6 +1,6 @@
 """Every setting of a training run. Each field is an argument of `train` and a command-line option.
 
-Stored runs hold these by name, so a new field needs a default that keeps old runs as they were.
+Stored runs hold these by name, so a new field must keep old runs as they were: see `if_not_stored`.
 """
 
 import os
@@ -41,6 +41,8 @@ class Config:
     algo: ClassVar[str]
     # What suits the card network, where that differs from a field's own default.
     card_defaults: ClassVar[dict[str, Any]] = {}
+    # What runs had before a field existed, where that differs from its default.
+    if_not_stored: ClassVar[dict[str, Any]] = {}
 
     rules: Suppress[Rules] = field(default_factory=Rules)
     seed: Annotated[int, Meta(ge=0, le=2**32 - 1)] = 0
@@ -100,8 +102,8 @@ class TaughtConfig(Config):
     """SOAP needs fewer samples than Adam, and suits narrow networks."""
     learning_rate: Rate = 8e-3
     """The optimiser's first rate. It falls in a straight line to 0."""
-    batch_size: Batch = 128
-    """Lessons in each gradient step."""
+    batch_size: Batch = 256
+    """The most lessons in a gradient step."""
     validations: Size = 10
     """How many times to play the validation deals, at even step counts; a few more come early."""
     validation_deals: Size = 1000
@@ -160,10 +162,9 @@ class PPOConfig(ActionConfig):
 
     algo: ClassVar[str] = "ppo"
     card_defaults: ClassVar[dict[str, Any]] = _FOR_CARDS | {
-        "steps": 500_000,
-        "learning_rate": 2e-3,
+        "steps": 300_000,
+        "learning_rate": 4e-3,
         "batch_size": 256,
-        "gae_lambda": 0.7,
         "entropy_weight": 0.02,
         "entropy_fades": True,
         "value_weight": 4.0,
@@ -197,6 +198,7 @@ class DQNConfig(ActionConfig):
 
     algo: ClassVar[str] = "dqn"
     card_defaults: ClassVar[dict[str, Any]] = _FOR_CARDS | {"steps": 500_000}
+    if_not_stored: ClassVar[dict[str, Any]] = {"draw_cost": 0.0}
 
     steps: Steps = 1_500_000
     """The learner's own decisions, rounded up to a whole rollout."""
@@ -212,6 +214,9 @@ class DQNConfig(ActionConfig):
     """Steps that fill the buffer before updates start, and again on resuming."""
     target_interval: Steps = 10_000
     """Steps between copies to the target network."""
+    draw_cost: Share = 0.03
+    """Taken from the reward for a draw that passes up a removal. Where putting one off is free, the
+    two have nearly the same Q, and the win rate swings as noise favours one or the other."""
     final_epsilon: Share = 0.05
     """The share of random moves once exploration has fallen from 1."""
     exploration_share: Annotated[float, Meta(gt=0, le=1)] = 0.1
@@ -244,3 +249,8 @@ def make_config(algo: str, options: dict[str, Any]) -> Config:
     except msgspec.ValidationError as error:
         problem, _, name = str(error).partition(" - at `$.")
         raise ValueError(f"{name.rstrip('`') or 'options'}: {problem}") from None
+
+
+def stored_config(algo: str, options: dict[str, Any]) -> Config:
+    """The config that a run was stored with, in this release or an earlier one."""
+    return make_config(algo, CONFIGS.get(algo, Config).if_not_stored | options)

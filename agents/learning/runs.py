@@ -19,7 +19,7 @@ from .._support.storage import (
     to_json,
     write_atomically,
 )
-from .config import Config, make_config
+from .config import Config, stored_config
 
 _KIND = "run"
 _MOST_CONFIG_BYTES = 2**20
@@ -59,7 +59,7 @@ class Run:
         text = read_limited(self.config_file, _MOST_CONFIG_BYTES)
         description = from_json(_KIND, _Description, text, self.config_file)
         try:
-            return make_config(description.algo, description.config)
+            return stored_config(description.algo, description.config)
         except ValueError as error:
             raise StorageError(f"{self.config_file} is damaged: {error}") from None
 

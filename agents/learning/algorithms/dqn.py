@@ -73,6 +73,7 @@ class DQNLearner(SB3Learner):
 
     def make_model(self, steps_done: int) -> MaskedDQN:
         config = self.config
+        self.games.draw_cost = config.draw_cost
         model = MaskedDQN(
             NetworkPolicy,
             self.games,

@@ -4,12 +4,13 @@ from typing import Any
 
 import numpy as np
 from gymnasium import spaces
+from numpy.typing import NDArray
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.vec_env import VecEnvWrapper
 
-from pyramid_env import select_rows
+from pyramid_env import DRAW, select_rows
 
 from ...sb3.vec_env import PyramidVecEnv
 from ..config import ActionConfig
@@ -25,7 +26,7 @@ class EncodedGames(VecEnvWrapper):
 
     def __init__(self, config: ActionConfig, network: ActionNetwork) -> None:
         games = PyramidVecEnv(config.envs, **env_options(config))
-        self.network, self.progress_weight = network, 0.0
+        self.network, self.progress_weight, self.draw_cost = network, 0.0, 0.0
         boxes: dict[str, spaces.Space[Any]] = {
             key: spaces.Box(0, np.iinfo(np.int8).max, values.shape[1:], np.int8)
             for key, values in self._encode(games.reset()).items()
@@ -34,6 +35,11 @@ class EncodedGames(VecEnvWrapper):
 
     def reset(self) -> Inputs:
         return self._encode(self.venv.reset())
+
+    def step_async(self, actions: NDArray[Any]) -> None:
+        puts_off = (actions == DRAW) & self.venv.action_masks()[:, :DRAW].any(axis=1)
+        self._costs = (self.draw_cost * puts_off).astype(np.float32)
+        self.venv.step_async(actions)
 
     def step_wait(self) -> Any:
         observations, rewards, done, infos = self.venv.step_wait()
@@ -46,7 +52,8 @@ class EncodedGames(VecEnvWrapper):
         if dead.any():
             for key, values in self._encode(select_rows(self.venv.restart(dead), dead)).items():
                 inputs[key][dead] = values
-        return inputs, won + self.progress_weight * (rewards - won), done | dead, infos
+        rewards = won + self.progress_weight * (rewards - won) - self._costs
+        return inputs, rewards, done | dead, infos
 
     def _encode(self, observations: Inputs) -> Inputs:
         return {

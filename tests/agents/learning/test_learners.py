@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import torch
-from helpers import TINY, mixed_observations
+from helpers import TINY, mixed_observations, relabelled, tiny
 
 from pyramid_agents import evaluate, features_of, load_agent, train
 from pyramid_agents._support.inference import as_tensors, infer
@@ -9,7 +9,7 @@ from pyramid_agents.learning.algorithms.dqn import DQNLearner, MaskedQNetwork
 from pyramid_agents.learning.algorithms.learner import env_options, games_seed
 from pyramid_agents.learning.algorithms.value import Step, lambda_returns
 from pyramid_agents.learning.checkpoints import load_checkpoint
-from pyramid_agents.learning.config import make_config
+from pyramid_agents.learning.config import CONFIGS, make_config
 from pyramid_agents.learning.networks import make_network
 from pyramid_agents.learning.players import ValueAgent, make_player
 from pyramid_env import GameBatch, PyramidVectorEnv, Rules
@@ -23,17 +23,6 @@ def random_network(algo, rules=Rules(), **options):  # noqa: B008
     for weights in network.parameters():
         torch.nn.init.normal_(weights, std=0.1)
     return network
-
-
-def relabelled(observations, rng):
-    """The same games, with the pairs of ranks shuffled and some turned over."""
-    low = np.where(rng.random(6) < 0.5, pairs := rng.permutation(6) + 1, 13 - pairs)
-    new_rank = np.array([0, *low, *(13 - low[::-1]), 13], np.int8)
-    changed = {
-        key: new_rank[observations[key]]
-        for key in ("pyramid", "playable", "stock", "waste", "waste_top")
-    }
-    return observations | changed | {"unseen": observations["unseen"][:, np.argsort(new_rank[1:])]}
 
 
 def outputs(algo, network, observations, rules):
@@ -66,7 +55,7 @@ def test_the_stock_mlp_is_not_symmetric():
     assert np.abs(original - changed).max() > 0.01
 
 
-@pytest.mark.parametrize("algo", ["ppo", "value"])
+@pytest.mark.parametrize("algo", ["ppo", "value", "taught"])
 def test_outputs_are_the_same_to_the_last_bit_in_any_batch(algo):
     network, observations = random_network(algo), mixed_observations("standard", 400)
     whole = outputs(algo, network, observations, Rules())
@@ -85,10 +74,18 @@ def test_no_winnable_deal_is_marked_dead(rules):
     assert dead.any() and not games.verdicts()[dead].any()
 
 
-@pytest.mark.parametrize(("algo", "steps"), [("ppo", 40_000), ("dqn", 40_000), ("value", 120_000)])
-def test_a_brief_run_improves(algo, steps, tmp_path):
-    options = {"width": 16, "envs": 128, "validations": 1, "validation_deals": 10}
-    options |= {"target_interval": 1000, "gradient_steps": 2} if algo == "dqn" else {}
+@pytest.mark.parametrize(
+    ("algo", "steps", "options"),
+    [
+        ("ppo", 40_000, {"envs": 128}),
+        ("dqn", 40_000, {"envs": 128, "target_interval": 1000, "gradient_steps": 2}),
+        ("value", 120_000, {"envs": 128}),
+        ("ppo", 30_000, {"envs": 128, "policy": "cards", "depth": 2}),
+        ("taught", 10_000, {"depth": 2, "batch_size": 64, "deals_at_once": 500}),
+    ],
+)
+def test_a_brief_run_improves(algo, steps, options, tmp_path):
+    options = options | {"width": 16, "validations": 1, "validation_deals": 4}
     folder = train(algo, out=tmp_path, steps=steps, **options)
     torch.manual_seed(0)
     untrained = make_player(make_network(make_config(algo, options), Rules()), Rules(), True)
@@ -96,16 +93,13 @@ def test_a_brief_run_improves(algo, steps, tmp_path):
     assert result["after"].versus_baseline.ci95[0] > 0.02
 
 
-@pytest.mark.parametrize("algo", ALGOS)
-def test_the_same_seed_gives_the_same_weights(algo, tmp_path):
+@pytest.mark.parametrize(
+    ("algo", "options"),
+    [*((algo, {}) for algo in CONFIGS), ("ppo", {"policy": "cards"}), ("dqn", {"policy": "cards"})],
+)
+def test_the_same_seed_gives_the_same_weights(algo, options, tmp_path):
     def weights(name, seed):
-        folder = train(
-            algo,
-            out=tmp_path / name,
-            seed=seed,
-            **TINY,
-            **({"warm_up": 64} if algo == "dqn" else {}),
-        )
+        folder = train(algo, out=tmp_path / name, seed=seed, **tiny(algo), **options)
         return torch.cat(
             [
                 values.flatten()
@@ -143,6 +137,18 @@ def test_dqn_plays_only_legal_moves_while_warming_up_exploring_and_exploiting():
     masks, actions = buffer.observations["action_mask"][: buffer.pos], buffer.actions[: buffer.pos]
     assert actions.size >= 2000 and np.take_along_axis(masks, actions, axis=2).all()
     assert isinstance(learner.model.q_net_target, MaskedQNetwork)
+
+
+@pytest.mark.parametrize("skip_forced", [True, False])
+def test_dqn_pays_only_for_draws_that_pass_up_a_removal(skip_forced):
+    options = {"progress_reward": 0, "draw_cost": 0.25, "skip_forced": skip_forced}
+    learner = DQNLearner(make_config("dqn", TINY | options), random_network("dqn"))
+    learner.learn(0, lambda *_: None)
+    buffer = learner.model.replay_buffer
+    could_remove = buffer.observations["action_mask"][..., :45].any(axis=2)
+    drew = buffer.actions[..., 0] == 45
+    assert (drew & could_remove).any() and (drew & ~could_remove).any()
+    assert np.array_equal(buffer.rewards % 1, 0.75 * (drew & could_remove))
 
 
 def test_the_max_of_a_q_network_is_over_legal_actions():

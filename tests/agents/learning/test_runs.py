@@ -6,7 +6,7 @@ import time
 
 import pytest
 import torch
-from helpers import PYRAMID, TINY
+from helpers import PYRAMID, TINY, tiny
 from PIL import Image
 
 from pyramid_agents import StorageError, evaluate, load_agent, train
@@ -36,7 +36,7 @@ def test_a_run_folder_holds_its_config_weights_logs_and_curve(run):
     assert (described["format"], described["algo"], described["config"]["seed"]) == (1, "value", 0)
     assert described["versions"]["torch"] == torch.__version__
     validations = latest(run).progress.validations
-    assert [point.steps for point in validations] == [256, 512]
+    assert [point.steps for point in validations] == [0, 256, 512]
     best = max(reversed(validations), key=lambda point: point.win_rate)
     assert load_checkpoint(run / "best.safetensors").progress.steps == best.steps
     assert evaluate({"run": run}, deals=20, split="validation")["run"].win_rate == best.win_rate
@@ -53,11 +53,9 @@ def test_the_command_makes_a_new_folder_each_time_and_compares_with_greedy(cli, 
     assert len(list((tmp_path / "runs").iterdir())) == 2
 
 
-@pytest.mark.parametrize("algo", ["ppo", "dqn", "value"])
+@pytest.mark.parametrize("algo", ["ppo", "dqn", "value", "taught"])
 def test_resuming_goes_on_with_the_optimiser_and_the_schedule(algo, tmp_path):
-    options = (
-        TINY | {"steps": 2048, "checkpoint_seconds": 0} | ({"warm_up": 64} if algo == "dqn" else {})
-    )
+    options = tiny(algo) | {"steps": 2048, "checkpoint_seconds": 0}
 
     def interrupt(progress):
         if progress.steps >= 1536:
@@ -68,11 +66,14 @@ def test_resuming_goes_on_with_the_optimiser_and_the_schedule(algo, tmp_path):
     stopped, steps = latest(tmp_path), []
     train(out=tmp_path, resume=True, on_progress=lambda progress: steps.append(progress.steps))
     resumed = latest(tmp_path)
-    assert (stopped.progress.steps, steps[0] > 1536, steps[-1]) == (1536, True, 2048)
+    late = 63 * (algo == "taught")  # Its batches vary in size.
+    assert 1536 <= stopped.progress.steps <= 1536 + late and steps[0] > stopped.progress.steps
+    assert 2048 <= steps[-1] <= 2048 + late
     assert resumed.tensors["optimizer.0.step"] > stopped.tensors["optimizer.0.step"] > 0
-    assert [point.steps for point in resumed.progress.validations] == [1024, 2048]
+    *earlier, last = resumed.progress.validations
+    assert earlier == stopped.progress.validations and last.steps == steps[-1]
     updates = resumed.tensors["optimizer.0.step"] - stopped.tensors["optimizer.0.step"]
-    name = "network.encoder.summary.bias"
+    name = "network.policy.bias" if algo == "taught" else "network.encoder.summary.bias"
     # Adam moves a weight by about the rate, which is down to a quarter by now.
     assert (
         resumed.tensors[name] - stopped.tensors[name]
@@ -195,3 +196,37 @@ def test_settings_that_cannot_start_do_not_claim_the_folder(tmp_path):
     with pytest.raises(ValueError, match="raise screened_deals"):
         train("value", out=tmp_path, rules="one-pass", screened_deals=1, **TINY)
     assert latest(train("value", out=tmp_path, **TINY)).progress.steps == 512
+
+
+def test_curves_start_at_step_0_and_are_dense_early(tmp_path):
+    options = TINY | {"steps": 1024, "rollout_steps": 1, "validation_deals": 2}
+    points = latest(train("value", out=tmp_path, **options)).progress.validations
+    assert [point.steps for point in points] == [0, 32, 64, 128, 256, 512, 1024]
+
+
+def test_ppo_goes_on_from_taught_weights_with_their_network(cli, tmp_path):
+    taught = train("taught", out=tmp_path / "taught", **tiny("taught") | {"depth": 3})
+    flags = ["--steps", 256, "--envs", 16, "--validation-deals", 20, "--learning-rate", 1e-9]
+    assert cli("train", "--start-from", "taught/", "--out", "ppo", *flags)[0] == 0
+    first, second = load_checkpoint(taught / "best.safetensors"), latest(tmp_path / "ppo")
+    assert second.config.network == {"policy": "cards", "width": 8, "depth": 3}
+    assert (second.config.algo, second.config.optimizer) == ("ppo", "soap")
+    for name, values in first.tensors.items():
+        torch.testing.assert_close(second.tensors[name], values)
+    assert second.progress.validations[0].win_rate == first.progress.validations[-1].win_rate
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"algo": "taught", "start_from": "ppo"}, "policy symmetric"),
+        ({"algo": "value", "start_from": "ppo"}, "policy symmetric"),
+        ({"start_from": "ppo", "width": 8}, "width 48"),
+        ({"start_from": "dqn", "rules": "clear-all"}, "no dqn weights"),
+        ({"start_from": "nowhere"}, "nowhere is missing"),
+    ],
+)
+def test_weights_that_do_not_fit_are_refused_and_nothing_is_written(options, cause, tmp_path):
+    with pytest.raises(ValueError, match=cause):
+        train(out=tmp_path / "run", **options)
+    assert not list(tmp_path.iterdir())

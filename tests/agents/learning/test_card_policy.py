@@ -1,0 +1,160 @@
+import copy
+
+import numpy as np
+import pytest
+import torch
+from helpers import mixed_observations, position, relabelled
+from sb3_contrib import MaskablePPO
+
+from pyramid_agents import CardPolicy, MaskableCardPolicy, PyramidVecEnv, Soap, load_agent
+from pyramid_agents.learning.inputs import cards
+from pyramid_env import DRAW, Game, as_batch, select_rows
+
+
+def policy_for(rules="standard", **size):
+    torch.manual_seed(0)
+    return CardPolicy(rules, **size)
+
+
+def test_it_gives_logits_and_values_for_arrays_and_tensors(rules):
+    policy, observations = policy_for(rules, width=20, depth=2), mixed_observations(rules)
+    logits, values = policy(observations)
+    assert (logits.shape, values.shape, policy.width) == ((64, 46), (64,), 32)
+    legal = torch.from_numpy(observations["action_mask"] == 1)
+    assert logits.isfinite().all() and logits[~legal].max() < -1e6 < logits[legal].min()
+    as_floats = {key: torch.tensor(each).float() for key, each in observations.items()}
+    assert all(map(torch.equal, policy(as_floats), (logits, values)))
+
+
+def test_finished_games_and_empty_batches_give_finite_outputs():
+    game = position({0: 13})
+    game.play(0)
+    logits, values = policy_for()(as_batch(game.observe()))
+    assert logits.softmax(1).isfinite().all() and values.isfinite().all()
+    assert policy_for()(select_rows(as_batch(game.observe()), slice(0)))[0].shape == (0, 46)
+
+
+def test_relabelling_the_ranks_changes_no_score(rules):
+    policy, observations = policy_for(rules), mixed_observations(rules, 200)
+    original, rng = policy(observations), np.random.default_rng(0)
+    assert len(original[1].unique()) > 150
+    for _ in range(4):
+        torch.testing.assert_close(policy(relabelled(observations, rng)), original)
+
+
+def test_reordering_the_unseen_cards_changes_no_input(rules):
+    observations, changed = mixed_observations(rules, 20), 0
+    for row in range(20):
+        seen = select_rows(observations, row)
+        games = [Game.from_observation(seen, rules, seed) for seed in (0, 1)]
+        changed += games[0]._records.tobytes() != games[1]._records.tobytes()
+        first, second = (cards.card_graph(as_batch(game.observe())) for game in games)
+        assert all(map(np.array_equal, first, second))
+    assert changed >= 3
+
+
+def test_a_graph_worked_out_by_hand():
+    # The apex 5 lies under an 8 and a King. The waste is 8 on 5, and the stock holds a seen King.
+    game = position({0: 5, 1: 8, 2: 13}, waste=[8, 5], stock=[13], redeals=1)
+    graph = cards.card_graph(as_batch(game.observe()))
+    apex, eight, king, waste_five, waste_eight, stock_king = range(6)
+    heard = {kind: set() for kind in range(cards.LINK_KINDS)}
+    for listener, kind, speaker in graph.links.tolist():
+        heard[kind].add((listener, speaker))
+
+    def both_ways(*pairs):
+        return {*pairs, *(pair[::-1] for pair in pairs)}
+
+    assert heard[cards.PARTNER] == both_ways(
+        (apex, waste_eight), (eight, waste_five), (waste_five, waste_eight)
+    )
+    assert heard[cards.SAME_RANK] == both_ways((apex, waste_five), (eight, waste_eight))
+    covered = {(apex, eight), (apex, king), (waste_five, waste_eight), (waste_eight, stock_king)}
+    assert heard[cards.COVERED_BY] == covered == {pair[::-1] for pair in heard[cards.COVERS]}
+    assert graph.slots[0, [0, 1, 7]].tolist() == [eight, king, waste_eight]
+    board = {cards.STOCK_COUNT + 1, cards.WASTE_COUNT + 2, cards.REDEALS_LEFT + 1, cards.ALL_SEEN}
+    for node, own in {
+        apex: {cards.POSITION, cards.COVER_COUNT + 2},
+        king: {cards.POSITION + 2, cards.COVER_COUNT, cards.IS_KING},
+        waste_five: {cards.WASTE_DEPTH + 1, cards.DRAW_ORDER + 1},
+        stock_king: {cards.IN_STOCK, cards.DRAW_ORDER, cards.IS_KING},
+    }.items():
+        assert set(graph.tags[graph.tags[:, 0] == node, 1].tolist()) == own | board
+
+
+def test_the_unseen_cards_of_a_rank_share_a_node():
+    start = as_batch(Game(deal=0).observe())
+    graph = cards.card_graph(start)
+    copies = graph.tags[:, 1] - cards.UNSEEN_COPIES
+    unseen = start["unseen"][start["unseen"] > 0]
+    assert copies[(copies >= 0) & (copies <= 4)].tolist() == unseen.tolist()
+    assert len(graph.games) == 28 + len(unseen)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"pyramid": 5}, "not from one deck"),
+        ({"waste": 1, "stock": 2, "unseen": 4}, "not from one deck"),
+        ({"stock_count": 3}, "not from one deck"),
+        ({"pyramid": 14}, "from 0 to 13"),
+        ({"unseen": None}, "memory=False"),
+    ],
+)
+def test_an_impossible_observation_is_refused(change, cause):
+    start = as_batch(Game(deal=0).observe())
+    changed = {
+        key: np.full_like(values, change[key]) if key in change else values
+        for key, values in start.items()
+        if change.get(key, 0) is not None
+    }
+    with pytest.raises(ValueError, match=cause):
+        policy_for()(changed)
+
+
+@pytest.mark.parametrize("width", [16, 48, 80])
+def test_the_kernels_agree_with_plain_torch(width):
+    observations, fast = mixed_observations("open-stock", 21), policy_for(width=width, depth=3)
+
+    def outputs_and_gradients(policy):
+        logits, values = policy(observations)
+        (logits.clamp(min=-50).sin().sum() + values.square().sum()).backward()
+        return [logits, values, *(weights.grad for weights in policy.parameters())]
+
+    plain = outputs_and_gradients(copy.deepcopy(fast).double())  # Kernels take float32 alone.
+    for ours, theirs in zip(outputs_and_gradients(fast), plain, strict=True):
+        assert theirs.abs().max() > 0
+        torch.testing.assert_close(ours, theirs.float(), atol=1e-5, rtol=1e-4)
+
+
+def test_stock_maskable_ppo_trains_saves_and_plays_it(tmp_path):
+    options = {"width": 16, "depth": 1, "optimizer_class": Soap}
+    envs = PyramidVecEnv(4, on_illegal="raise")
+    model = MaskablePPO(MaskableCardPolicy, envs, n_steps=16, n_epochs=1, policy_kwargs=options)
+    before = copy.deepcopy(model.policy.state_dict())
+    model.learn(64).save(tmp_path / "model.zip")
+    assert not any(map(torch.equal, before.values(), model.policy.state_dict().values()))
+    seen = mixed_observations("standard")
+    wanted = model.predict(seen, action_masks=seen["action_mask"], deterministic=True)[0]
+    played = load_agent(f"sb3:{tmp_path}/model.zip").act(seen)
+    assert played.tolist() == wanted.tolist() and (played != DRAW).any()
+    with pytest.raises(ValueError, match="memory keys"):
+        MaskablePPO(MaskableCardPolicy, PyramidVecEnv(4, memory=False))
+
+
+def test_soap_solves_a_badly_scaled_problem_sooner_than_adam():
+    def final_loss(kind):
+        torch.manual_seed(0)
+        turn = torch.linalg.qr(torch.randn(8, 8))[0]
+        inputs = torch.randn(256, 8) * torch.logspace(-2, 0, 8) @ turn
+        targets, weights = inputs @ torch.randn(2, 8, 4), torch.zeros(2, 8, 4, requires_grad=True)
+        optimizer = kind([weights], 0.1)
+        for step in range(150):
+            optimizer.param_groups[0]["lr"] = 0.1 * (1 - step / 150)
+            optimizer.zero_grad()
+            loss = (inputs @ weights - targets).square().mean()
+            loss.backward()
+            optimizer.step()
+        return loss.item()
+
+    assert final_loss(Soap) < final_loss(torch.optim.Adam) / 3

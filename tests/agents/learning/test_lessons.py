@@ -1,0 +1,67 @@
+import math
+
+import numpy as np
+import pytest
+import torch
+from helpers import plain
+
+from pyramid_agents import Lessons, make_lessons
+from pyramid_agents.learning.algorithms.taught import ranking_loss
+from pyramid_env import DRAW, Game, GameBatch, select_rows, split_deals, winning_actions
+
+DEALS = split_deals("train", 600)
+
+
+def with_its_true_stock(observation, rules, deals):
+    """The game behind an observation, found by its pyramid and rebuilt with that deal's stock."""
+    decks = GameBatch(rules, deals)
+    pyramids = decks.observe()["pyramid"]
+    present = observation["pyramid"] > 0
+    (row,) = np.flatnonzero((pyramids[:, present] == observation["pyramid"][present]).all(axis=1))
+    game, unseen = Game.from_observation(observation, rules), observation["unseen"].sum()
+    game._records["stock"][0, 24 - unseen :] = decks[row]._records["stock"][0, 24 - unseen :] & 15
+    return game
+
+
+def test_labels_agree_with_winning_actions(rules):
+    lessons = make_lessons(rules, DEALS, 0, max_nodes=None)
+    rows = np.flatnonzero((lessons.observations["pyramid"] > 0).sum(axis=1) > 8)[:25]
+    assert len(rows) == 25
+    for row in rows:
+        game = with_its_true_stock(select_rows(lessons.observations, row), rules, DEALS)
+        keeps, throws = (np.flatnonzero(each[row]).tolist() for each in lessons[1:])
+        assert keeps and throws and keeps == winning_actions(game)
+        assert sorted(keeps + throws) == game.legal_actions()
+
+
+def test_action_verdicts_mark_illegal_and_undecided_actions():
+    games = GameBatch("standard", [0, 1])
+    verdicts = games.action_verdicts()
+    for row in range(2):
+        assert np.flatnonzero(verdicts[row] >= 0).tolist() == games[row].legal_actions()
+        assert np.flatnonzero(verdicts[row] == 1).tolist() == winning_actions(games[row])
+    assert set(games.action_verdicts(max_nodes=1)[0].tolist()) == {-1, 2}
+
+
+def test_hurry_adds_only_lessons_against_harmless_draws():
+    calm, hurried = (make_lessons("standard", DEALS[:100], 0, hurry=share) for share in (0, 0.5))
+    added = len(hurried.keeps) - len(calm.keeps)
+    assert added > len(calm.keeps)
+    assert (hurried.throws.sum(axis=0) - calm.throws.sum(axis=0)).tolist() == [0] * DRAW + [added]
+
+
+def test_a_seed_gives_the_same_lessons_and_no_deals_give_none():
+    first, again, other = (make_lessons("standard", DEALS[:50], seed) for seed in (1, 1, 2))
+    assert plain(first.observations) == plain(again.observations) != plain(other.observations)
+    assert make_lessons("standard", []).keeps.shape == (0, 46)
+    with pytest.raises(ValueError, match="noise"):
+        make_lessons("standard", DEALS, noise=2)
+
+
+def test_the_loss_is_the_mean_over_pairs_of_a_keeping_and_a_losing_move():
+    keeps, throws = np.zeros((2, 2, 46), bool)
+    keeps[0, [0, 1]] = throws[0, 2] = keeps[1, 3] = throws[1, DRAW] = True
+    logits = torch.zeros(2, 46)
+    logits[0, 0], logits[1, DRAW], logits[1, 7] = 1, 2, 99
+    wanted = sum(math.log1p(math.exp(gap)) for gap in (-1, 0, 2)) / 3
+    assert ranking_loss(logits, Lessons({}, keeps, throws)).item() == pytest.approx(wanted)
