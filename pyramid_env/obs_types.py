@@ -56,7 +56,7 @@ class DictForm:
         """Write some games' rows into a block for all of them."""
         observe_chosen_rows(games, rows, block)
 
-    def unpack(self, block: Block) -> Observation:
+    def unpack(self, block: Block) -> Observations:
         return unpack(block, self.fields)
 
     def masks(self, observations: Observation) -> NDArray[np.int8]:
@@ -90,7 +90,7 @@ class VectorForm:
         """Write some games' rows into a block for all of them."""
         observe_vectors(games, rows, self.layout, new_block(1), block)
 
-    def unpack(self, block: Block) -> NDArray[np.int8]:
+    def unpack(self, block: Block) -> Observations:
         return block.reshape(-1, self.row_bytes)
 
     def masks(self, vectors: NDArray[np.int8]) -> NDArray[np.int8]:
@@ -115,7 +115,7 @@ class VectorForm:
         blocks = np.empty((len(fields["action_mask"]), OBSERVATION_BYTES), np.int8)
         for key, (start, length, _) in self.fields.items():
             blocks[:, start : start + length] = fields[key]
-        vectors = self.unpack(self.of_blocks(blocks.ravel()))
+        vectors: NDArray[np.int8] = self.unpack(self.of_blocks(blocks.ravel()))
         return vectors[0] if is_single else vectors
 
     def __reduce__(self) -> tuple[type, tuple[bool, bool]]:

@@ -169,8 +169,8 @@ class PyramidVecEnv(VecEnv):
     def _chosen(self, indices: Indices) -> EachGame:
         if indices is None:
             return EachGame(self.games)
-        is_one = isinstance(indices, int | np.integer)
-        return EachGame(self.games, [indices] if is_one else list(indices))
+        rows = [indices] if isinstance(indices, int | np.integer) else list(indices)
+        return EachGame(self.games, rows)
 
     def env_is_wrapped(
         self, wrapper_class: type[gym.Wrapper[Any, Any, Any, Any]], indices: Indices = None

@@ -265,14 +265,14 @@ class PyramidVectorEnv(HasPortableSpec, VectorEnv[Observations, Any, Any]):
         checked = self._check_actions(actions)
         block, outcomes = self._outputs.take()
         form = self._options.form
-        inputs = self._games, checked, self._options.settings, self._options.listed_deals
+        games, settings, deals = self._games, self._options.settings, self._options.listed_deals
 
         def step_range(start: int, stop: int) -> None:
-            rest = new_scratch_deck(), block, outcomes, start, stop
+            arguments = games, checked, settings, deals, new_scratch_deck(), block, outcomes
             if isinstance(form, VectorForm):
-                step_rows_to_vectors(form.layout, new_block(1), *inputs, *rest)
+                step_rows_to_vectors(form.layout, new_block(1), *arguments, start, stop)
             else:
-                step_rows(*inputs, *rest)
+                step_rows(*arguments, start, stop)
 
         run_over_rows(step_range, self.num_envs, self.threads)
         return block, outcomes
