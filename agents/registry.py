@@ -9,7 +9,7 @@ from pyramid_env._support.checks import check_integer
 from pyramid_env.rules import as_rules
 
 from . import pretrained
-from ._support.user_code import build_user_agent
+from ._support.user_code import UserSpec, build_user_agent
 from .heuristics import GreedyAgent, GuideAgent, RandomAgent
 from .planner import DEFAULT_EFFORT, Planner
 
@@ -21,6 +21,7 @@ HEURISTICS: dict[str, Callable[[Rules, int], Any]] = {
 }
 BUILT_IN = (*HEURISTICS, *pretrained.LEARNERS, "planner")
 _SKIPS_FORCED = {"sb3": False, "sb3+skip": True}
+SB3_PREFIXES = tuple(f"{kind}:" for kind in _SKIPS_FORCED)
 
 
 def load_agent(spec: str | Path, rules: Rules | str = "standard", seed: int = 0) -> Any:
@@ -28,8 +29,8 @@ def load_agent(spec: str | Path, rules: Rules | str = "standard", seed: int = 0)
 
     Args:
         spec: A built-in name; `planner@EFFORT`; a run folder or checkpoint; `file.py:Name` or
-            `module:Name`, where `Name` is called with the rules; or `sb3:model.zip` or
-            `sb3+skip:model.zip`.
+            `module:Name`, where `Name` is called with the rules; either with `@path`, where it is
+            called with the rules and that `Path`; or `sb3:model.zip` or `sb3+skip:model.zip`.
         rules: A `Rules` or a preset's name.
         seed: For `random` and `planner`.
     """
@@ -63,18 +64,18 @@ def check_agent(agent: Any, name: str) -> Any:
 
 
 def _load_users(spec: str, rules: Rules) -> Any:
-    source, colon, name = spec.rpartition(":")
-    if spec.endswith(".zip"):
+    users = UserSpec.parse(spec)
+    if spec.endswith(".zip") and not users:
         raise ValueError(f"loading {spec} can run code; if you trust it, write sb3:{spec}")
-    if spec.endswith(".py"):
+    if spec.endswith(".py") and not users:
         raise ValueError(f"name the agent in that file: {spec}:Name")
     if spec and Path(spec).expanduser().exists():
         return _load_trained(Path(spec).expanduser(), rules)
-    if colon and name.isidentifier():
-        return check_agent(build_user_agent(source, name, rules), spec)
+    if users:
+        return check_agent(build_user_agent(users.source, users.name, rules, users.path), spec)
     raise ValueError(
         f"there is no agent {spec!r}. Give one of {', '.join(BUILT_IN)}; a run folder or "
-        "checkpoint; file.py:Name; module:Name; or sb3:model.zip"
+        "checkpoint; file.py:Name; file.py:Name@path; module:Name; or sb3:model.zip"
     )
 
 

@@ -4,19 +4,40 @@ import contextlib
 import hashlib
 import importlib
 import importlib.util
+import re
 import site
 import sys
 import sysconfig
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 import cloudpickle
 
 from pyramid_env import Rules
 
+from .tracebacks import UserCodeError
+
 _OUR_PACKAGES = ("pyramid_env", "pyramid_agents", "__main__")
 _INSTALLED = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
+_CLASS_NAME = re.compile(r":([^\W\d]\w*)(?=@|\Z)")
+
+
+class UserSpec(NamedTuple):
+    """`source:name` or `source:name@path`, where the source is a `.py` file or a module."""
+
+    source: str
+    name: str
+    path: str | None = None
+
+    @classmethod
+    def parse(cls, spec: str) -> "UserSpec | None":
+        readings = [
+            cls(spec[: at.start()], at[1], spec[at.end() + 1 :] if spec[at.end() :] else None)
+            for at in _CLASS_NAME.finditer(spec)
+        ]
+        # Folders' names may hold : and @ too, so a reading whose source is a file goes first.
+        return max(readings, key=lambda reading: reading.source.endswith(".py"), default=None)
 
 
 class _UsersFolder:
@@ -49,19 +70,23 @@ class _UsersFolder:
 _USERS_FOLDER = _UsersFolder()
 
 
-def build_user_agent(source: str, name: str, rules: Rules) -> Any:
-    """Call `name` from a `.py` file or a module with the rules."""
+def build_user_agent(source: str, name: str, rules: Rules, weights: str | None = None) -> Any:
+    """Call `name` from a `.py` file or a module with the rules, and with any path to weights."""
     path = Path(source).expanduser() if source.endswith(".py") else None
     if path and not path.is_file():
         raise ValueError(f"there is no file {source}")
+    paths = [] if weights is None else [Path(weights).expanduser().absolute()]
+    if paths and not (weights and paths[0].exists()):
+        raise ValueError(f"there is no file {weights!r} to give to {source}:{name}")
     # As when Python runs it, a file imports from its own folder and a module from the current one.
     _USERS_FOLDER.switch_to(path.resolve().parent if path else Path.cwd())
     try:
         module = _run_file(path) if path else importlib.import_module(source)
-        return getattr(module, name)(rules)
+        return getattr(module, name)(rules, *paths)
     except (Exception, SystemExit) as error:
         cause = f"{type(error).__name__}: {error}"
-        raise ValueError(f"{source}:{name} did not load: {cause}") from error
+        spec = f"{source}:{name}@{weights}" if paths else f"{source}:{name}"
+        raise UserCodeError(f"{spec} did not load: {cause}") from error
 
 
 def pickle_with_code(agent: Any) -> bytes:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from .._support.text import printable
+from .._support.tracebacks import UserCodeError
 
 STANDARD_STREAM = "-"
 _SECONDS_BETWEEN_LINES = 10
@@ -18,6 +19,12 @@ ShowProgress = Callable[[str, int, int], None]
 
 def report(message: str) -> None:
     print(printable(message), file=sys.stderr)
+
+
+def report_traceback(error: Exception) -> None:
+    """Show where a user's own code raised, if that is the cause."""
+    for line in error.traceback_lines() if isinstance(error, UserCodeError) else ():
+        report(line)
 
 
 def show(renderable: Any) -> None:

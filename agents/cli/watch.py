@@ -10,7 +10,7 @@ from pyramid_env import Rules
 from .._support.text import printable
 from . import AGENT_FAILED
 from .arguments import Preset, one_deck, parse, random_deal
-from .console import check_outputs, report
+from .console import check_outputs, report, report_traceback
 
 if TYPE_CHECKING:
     from ..play.episodes import Episode
@@ -58,6 +58,7 @@ def main(arguments: list[str]) -> int:
     try:
         episodes = _episodes(args)
     except AgentError as error:
+        report_traceback(error)
         report(f"error: {error}")
         return AGENT_FAILED
     if args.save:

@@ -1,47 +1,78 @@
 """A result as a chart of win rates, with their intervals and the ceiling."""
 
-import io
 import textwrap
+from typing import Any
 
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from .._support.text import printable
-from .reports import title
+from .._support import figures
+from .._support.storage import PathLike, write_atomically
+from .reports import decimals, title
 from .results import GroupScore, Result, Score
 
-_LABEL_WIDTH = 30
+_TITLE_WIDTH = 70
+
+
+def save_chart(result: Result, path: PathLike) -> Figure:
+    """Write the win rates as PNG, PDF or SVG, by the path's suffix, and return the figure."""
+    file_format, figure = figures.figure_format(path), chart_figure(result)
+    write_atomically(path, figures.figure_bytes(figure, file_format))
+    return figure
 
 
 def chart_png(result: Result) -> bytes:
     """A PNG of the win rates, with their intervals and any ceiling."""
-    scores: list[Score | GroupScore] = [result[e.name] for e in result.finished if not e.is_oracle]
-    scores += result.groups
-    figure = Figure(figsize=(7, 1.4 + 0.35 * len(scores)), layout="constrained")
+    return figures.figure_bytes(chart_figure(result), "png")
+
+
+def chart_figure(result: Result) -> Figure:
+    """A bar for each agent or group. Every label is outside the axes, so none lies on a line."""
+    scores, digits = _bars(result), decimals(result)
+    names = [figures.wrapped(score.name) for score in scores]
+    lines = max((name.count("\n") + 1 for name in names), default=1)
+    height = 1.5 + len(scores) * (lines + 0.75) * figures.INCHES_FOR_A_LINE
+    figure = Figure(figsize=(figures.WIDTH_INCHES, height), layout="constrained")
     axes = figure.subplots()
+    legend: dict[str, Any] = {}
     for row, score in enumerate(scores):
-        colour = "grey" if score.name == result.baseline else "tab:blue"
-        axes.barh(row, score.win_rate, height=0.6, color=colour, alpha=0.75)
-        axes.plot(score.ci95, [row, row], color="black", marker="|")
-        axes.annotate(
-            f"{score.win_rate:.2%}",
-            (score.ci95[1], row),
-            (5, 0),
-            textcoords="offset points",
-            va="center",
-        )
+        is_baseline = _runs(score) == result.baseline_runs
+        colour = "grey" if is_baseline else figures.COLOURS[0]
+        bar = axes.barh(row, score.win_rate, height=0.6, color=colour, alpha=0.6)
+        axes.plot(score.ci95, [row, row], color="black", marker="|", linewidth=1)
+        if is_baseline:
+            legend["baseline"] = bar
+        if isinstance(score, GroupScore):
+            rates = [result.scores[member].win_rate for member in score.members]
+            (legend["one run"],) = axes.plot(
+                rates, [row] * len(rates), "o", color="black", markerfacecolor="white", markersize=4
+            )
     if result.oracle:
-        ceiling = result[result.oracle.name]
-        axes.axvspan(*ceiling.ci95, color="tab:red", alpha=0.15)
-        axes.axvline(ceiling.win_rate, color="tab:red", label=f"ceiling, {ceiling.win_rate:.2%}")
-        figure.legend(loc="outside lower right", frameon=False)
-    labels = [textwrap.fill(printable(score.name), _LABEL_WIDTH) for score in scores]
-    axes.set_yticks(range(len(scores)), labels, parse_math=False)
+        ceiling = result.scores[result.oracle.name]
+        axes.axvspan(*ceiling.ci95, color="black", alpha=0.08, linewidth=0)
+        line = axes.axvline(ceiling.win_rate, **figures.CEILING_LINE)
+        legend[f"ceiling, {ceiling.win_rate:.{digits}%}"] = line
+    if legend:
+        figures.add_legend(figure, [(artist, label) for label, artist in legend.items()])
+    axes.set_yticks(range(len(scores)), names, parse_math=False)
+    values = axes.secondary_yaxis("right")
+    values.set_ticks(range(len(scores)), [f"{score.win_rate:.{digits}%}" for score in scores])
+    values.tick_params(length=0)
     axes.invert_yaxis()
-    axes.set_xlim(0, 1.15 * axes.get_xlim()[1])
+    axes.set_xlim(0, min(1, axes.get_xlim()[1]))
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     axes.set_xlabel("deals won, with 95% intervals")
-    axes.set_title(title(result))
-    png = io.BytesIO()
-    figure.savefig(png, format="png", dpi=110)
-    return png.getvalue()
+    figure.suptitle(textwrap.fill(title(result), _TITLE_WIDTH), fontsize="medium")
+    return figure
+
+
+def _bars(result: Result) -> list[Score | GroupScore]:
+    """In the table's order, with each group in place of its members."""
+    group_of = {member: group for group in result.groups for member in group.members}
+    names = [entry.name for entry in result.finished if not entry.is_oracle]
+    scores = [group_of.get(name) or result.scores[name] for name in names]
+    return [score for name, score in zip(names, scores, strict=True) if name == _runs(score)[0]]
+
+
+def _runs(score: Score | GroupScore) -> list[str]:
+    return score.members if isinstance(score, GroupScore) else [score.name]

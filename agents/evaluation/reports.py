@@ -15,18 +15,25 @@ from pyramid_env import STATUSES
 
 from .._support.text import printable
 from ..play.rollout import batches
+from .comparisons import Comparison
 from .results import GroupScore, Result, Score
-from .statistics import Interval
+from .statistics import SIGNIFICANCE, Interval
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _MARKDOWN_SIGNS = re.compile(r"([\\`*_{}\[\]<>|~&!#$:@])")
 _SMALLEST_P = 1e-9
+_MOST_DIGITS = 17
 _CSV_ROWS_AT_ONCE = 2**16
 
 
 def title(result: Result) -> str:
-    deals = result.deals
-    return f"{result.rules.name} rules, {len(deals):,} deals ({deals[0]} to {deals[-1]})"
+    deals, memory = result.deals, "" if result.memory else ", without memory"
+    return f"{result.rules.name} rules, {len(deals):,} deals ({deals[0]} to {deals[-1]}){memory}"
+
+
+def decimals(result: Result) -> int:
+    """How many to show in a percentage: one more where wins are rare."""
+    return 1 if max((score.win_rate for score in result.scores.values()), default=1) >= 0.1 else 2
 
 
 def terminal_table(result: Result) -> Group:
@@ -80,37 +87,43 @@ def _csv_text(rows: Any, quoting: Any) -> str:
 def _cells(result: Result) -> list[list[str]]:
     """The header and the rows, without the columns that no row fills."""
     header = ["agent", "win %", "95% CI", "cards", "% of ceiling", "vs base", "95% CI", "p"]
-    best = max((score.win_rate for score in result.scores.values()), default=1)
-    digits = 1 if best >= 0.1 else 2
+    digits = decimals(result)
     groups = {group.members[-1]: group for group in result.groups}
     rows = []
     for entry in result.entries:
         score = result.scores.get(entry.name)
-        rows.append(_score_cells(score, digits) if score else [entry.name, "failed"])
-        if entry.name in groups:
-            rows.append(_group_cells(groups[entry.name], digits))
+        rows.append([entry.name, *_figures(score, digits)] if score else [entry.name, "failed"])
+        if group := groups.get(entry.name):
+            rows.append([f"{group.name} (mean of {len(group.members)})", *_figures(group, digits)])
     rows = [[printable(cell) for cell in row] + [""] * (len(header) - len(row)) for row in rows]
     filled = [index for index in range(len(header)) if any(row[index] for row in rows)]
     return [[row[index] for index in filled] for row in (header, *rows)]
 
 
-def _score_cells(score: Score, digits: int) -> list[str]:
+def _figures(score: Score | GroupScore, digits: int) -> list[str]:
     cells = [
-        score.name,
         f"{100 * score.win_rate:.{digits}f}",
         _interval(score.ci95, digits),
         "" if score.mean_cards_cleared is None else f"{score.mean_cards_cleared:.1f}",
         "" if score.share_of_winnable is None else f"{100 * score.share_of_winnable:.1f}",
     ]
-    if versus := score.versus_baseline:
-        p = f"<{_SMALLEST_P:.0e}" if versus.p_holm < _SMALLEST_P else f"{versus.p_holm:.2g}"
-        cells += [f"{100 * versus.difference:+.{digits}f}", _interval(versus.ci95, digits), p]
-    return cells
+    versus = score.versus_baseline
+    return cells + (_comparison_cells(versus, digits) if versus else [])
 
 
-def _group_cells(group: GroupScore, digits: int) -> list[str]:
-    name = f"{group.name} (mean of {len(group.members)})"
-    return [name, f"{100 * group.win_rate:.{digits}f}", _interval(group.ci95, digits)]
+def _comparison_cells(versus: Comparison, digits: int) -> list[str]:
+    """With more digits wherever rounding would hide the side of 0, or of 0.05, that one is on."""
+    ends, p = [100 * end for end in versus.ci95], versus.p_bonferroni
+    places = next(
+        (n for n in range(digits, _MOST_DIGITS) if all(round(e, n) for e in ends)), digits
+    )
+    p_texts = (f"{p:.{n}g}" for n in range(2, _MOST_DIGITS + 1))
+    p_text = next(text for text in p_texts if (float(text) < SIGNIFICANCE) == (p < SIGNIFICANCE))
+    return [
+        f"{100 * versus.difference:+.{digits}f}",
+        _interval(versus.ci95, places),
+        f"<{_SMALLEST_P:.0e}" if p < _SMALLEST_P else p_text,
+    ]
 
 
 def _interval(interval: Interval, digits: int) -> str:
@@ -118,13 +131,7 @@ def _interval(interval: Interval, digits: int) -> str:
 
 
 def _notes(result: Result) -> list[str]:
-    notes = []
-    if count := sum(score.versus_baseline is not None for score in result.scores.values()):
-        corrected = f", both corrected for {count} comparisons" if count > 1 else ""
-        notes.append(
-            f"The base is {result.baseline}. Differences are in points, on the same deals, "
-            f"with an interval and an exact McNemar p{corrected}."
-        )
+    notes = _comparison_notes(result)
     if result.oracle:
         unknown = result[result.oracle.name].unknown
         notes.append(
@@ -137,3 +144,26 @@ def _notes(result: Result) -> list[str]:
     ]
     notes += [f"{name} failed: {error}" for name, error in result.errors.items()]
     return [printable(note) for note in notes]
+
+
+def _comparison_notes(result: Result) -> list[str]:
+    agents = sum(score.versus_baseline is not None for score in result.scores.values())
+    groups = sum(group.versus_baseline is not None for group in result.groups)
+    if not agents + groups:
+        return []
+    runs = result.baseline_runs
+    differences = "Differences are in points, on the same deals, with an interval and"
+    both_lucks = "count the luck of both runs and deals"
+    if len(runs) > 1:
+        return [
+            f"The base is {result.baseline}, the mean of {len(runs)} runs. "
+            f"{differences} a p that {both_lucks}{_corrected(agents + groups)}."
+        ]
+    notes = [f"The base is {runs[0]}. {differences} an exact McNemar p{_corrected(agents)}."]
+    if groups:
+        notes.append(f"A group's interval and p {both_lucks}{_corrected(groups)}.")
+    return notes
+
+
+def _corrected(count: int) -> str:
+    return f", both corrected for {count} comparisons (Bonferroni)" if count > 1 else ""

@@ -34,6 +34,8 @@ class _StoredEntry:
     spec: str | None = None
     group: str | None = None
     error: str | None = None
+    seed: Annotated[int, Meta(ge=0)] | None = None
+    versions: dict[str, str] | None = None
     outcomes: bytes | None = None  # One byte a deal, through zlib. JSON holds it in base64.
 
 
@@ -47,12 +49,12 @@ class _StoredResult:
     max_nodes: int | None
     versions: dict[str, str]
     agents: list[_StoredEntry]
+    memory: bool = True
 
 
 def result_json(result: Result) -> str:
     entries = [
-        _StoredEntry(entry.name, entry.spec, entry.group, entry.error, _packed(entry.outcomes))
-        for entry in result.entries
+        _StoredEntry(**_with_outcomes(entry, _packed(entry.outcomes))) for entry in result.entries
     ]
     document = msgspec.to_builtins(
         _StoredResult(
@@ -64,6 +66,7 @@ def result_json(result: Result) -> str:
             max_nodes=result.max_nodes,
             versions=result.versions,
             agents=entries,
+            memory=result.memory,
         )
     )
     document["agents"] = [_with_figures(agent, result) for agent in document["agents"]]
@@ -79,16 +82,16 @@ def load_result(path: PathLike) -> Result:
     """Open what `save_result` or `evaluate --json` wrote. Figures are worked out afresh."""
     stored = from_json(_KIND, _StoredResult, read_limited(path, _MOST_BYTES), path)
     names = [agent.name for agent in stored.agents]
+    baselines = (None, *names, *(agent.group for agent in stored.agents))
     try:
-        if not names or len(set(names)) < len(names) or stored.baseline not in (None, *names):
+        if not names or len(set(names)) < len(names) or stored.baseline not in baselines:
             raise ValueError("its agents need distinct names, with the baseline among them")
         if stored.deals * len(names) > MOST_OUTCOMES:
             raise ValueError(f"it claims more than {MOST_OUTCOMES:,} games")
         if stored.first_deal + stored.deals - 1 > LAST_DEAL:
             raise ValueError("its deal numbers are too large")
         entries = [
-            Entry(agent.name, agent.spec, agent.group, _unpacked(agent, stored), agent.error)
-            for agent in stored.agents
+            Entry(**_with_outcomes(agent, _unpacked(agent, stored))) for agent in stored.agents
         ]
     except (ValueError, zlib.error) as error:
         raise StorageError(f"{path} is damaged: {error}") from None
@@ -101,12 +104,18 @@ def load_result(path: PathLike) -> Result:
         stored.baseline,
         stored.max_nodes,
         stored.versions,
+        stored.memory,
     )
 
 
 def _with_figures(agent: dict[str, Any], result: Result) -> dict[str, Any]:
     figures = msgspec.to_builtins(result.scores.get(agent["name"], {}))
     return {key: value for key, value in (figures | agent).items() if value is not None}
+
+
+def _with_outcomes(entry: Entry | _StoredEntry, outcomes: object) -> dict[str, Any]:
+    """The two kinds of entry have the same fields, and differ only in how they hold outcomes."""
+    return vars(entry) | {"outcomes": outcomes}
 
 
 def _packed(outcomes: NDArray[np.int8] | None) -> bytes | None:

@@ -1,7 +1,9 @@
 """The outcome of every deal for every agent, and the figures that follow from them."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +13,7 @@ from pyramid_env._support.checks import check_choice
 
 from ..registry import ORACLE
 from . import statistics
+from .comparisons import Comparison, Runs, compare
 from .statistics import Interval
 
 
@@ -18,7 +21,8 @@ from .statistics import Interval
 class Entry:
     """One agent's outcomes: the cards it cleared in each deal, or for the oracle its verdicts.
 
-    An agent that failed has an `error` and no outcomes.
+    An agent that failed has an `error` and no outcomes. One that came from another result has its
+    own `seed` and `versions`, where those differ.
     """
 
     name: str
@@ -26,22 +30,12 @@ class Entry:
     group: str | None = None
     outcomes: NDArray[np.int8] | None = None
     error: str | None = None
+    seed: int | None = None
+    versions: dict[str, str] | None = None
 
     @property
     def is_oracle(self) -> bool:
         return self.spec == ORACLE
-
-
-@dataclass(frozen=True)
-class Comparison:
-    """An agent beside the baseline. `ci95` and `p_holm` allow for the number of comparisons."""
-
-    difference: float
-    ci95: Interval
-    only_agent: int
-    only_baseline: int
-    p: float
-    p_holm: float
 
 
 @dataclass(frozen=True)
@@ -67,11 +61,18 @@ class GroupScore:
     standard_deviation: float
     lowest: float
     highest: float
+    mean_cards_cleared: float | None = None
+    share_of_winnable: float | None = None
+    versus_baseline: Comparison | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Result:
-    """What `evaluate` returns. `result["greedy"]` is that agent's `Score`."""
+    """What `evaluate` returns. `result[name]` is an agent's `Score` or a group's `GroupScore`.
+
+    `name in result` says whether it has those figures, which an agent that failed has not. Where an
+    agent and a group share a name, the name means the agent.
+    """
 
     rules: Rules
     deals: range
@@ -80,10 +81,37 @@ class Result:
     baseline: str | None = None
     max_nodes: int | None = None
     versions: dict[str, str] = field(default_factory=dict)
+    memory: bool = True
 
-    def __getitem__(self, name: str) -> Score:
-        self.won(name)
-        return self.scores[name]
+    def __getitem__(self, name: str) -> Any:  # A union would make callers narrow it each time.
+        runs = self.runs_of(name)
+        if not runs:
+            failed = next(e for e in self.entries if name in (e.name, e.group))
+            raise ValueError(f"{name} has no results: {failed.error}")
+        if len(runs) == 1:
+            return self.scores[runs[0]]
+        return next(group for group in self.groups if group.name == name)
+
+    def __iter__(self) -> Iterator[str]:
+        return (name for name in self.names if self.runs_of(name))
+
+    @property
+    def names(self) -> list[str]:
+        """Every agent's name and then every group's, whether they finished or not."""
+        groups = [entry.group for entry in self.entries if entry.group is not None]
+        return list(dict.fromkeys([*(entry.name for entry in self.entries), *groups]))
+
+    def runs_of(self, name: str) -> list[str]:
+        """The finished agents that a name stands for: itself, or the members of its group."""
+        check_choice("the agent", name, self.names)
+        if any(entry.name == name for entry in self.entries):
+            return [entry.name for entry in self.finished if entry.name == name]
+        return self._members.get(name, [])
+
+    @property
+    def baseline_runs(self) -> list[str]:
+        """The finished agents that the others are compared with."""
+        return [] if self.baseline is None else self.runs_of(self.baseline)
 
     @property
     def errors(self) -> dict[str, str]:
@@ -122,74 +150,85 @@ class Result:
         return self.deals.start + np.flatnonzero(self.won(name) & ~self.won(other))
 
     def against(self, baseline: str) -> "Result":
-        """The same outcomes, compared with another of their agents."""
-        return replace(self, baseline=self.entry(baseline).name)
+        """The same outcomes, compared with another of their agents or groups."""
+        return replace(self, baseline=check_choice("the agent", baseline, self.names))
 
     @cached_property
     def scores(self) -> dict[str, Score]:
         """The figures of each agent that finished."""
-        comparisons = self._comparisons()
-        return {
-            entry.name: self._score(entry, comparisons.get(entry.name)) for entry in self.finished
-        }
+        return {entry.name: self._score(entry) for entry in self.finished}
 
     @cached_property
     def groups(self) -> list[GroupScore]:
         """The figures of each group with two or more finished runs."""
+        return [self._group_score(*group) for group in self._members.items() if len(group[1]) > 1]
+
+    @cached_property
+    def _members(self) -> dict[str, list[str]]:
         members: dict[str, list[str]] = {}
         for entry in self.finished:
-            if entry.group is not None:
+            if entry.group is not None and not entry.is_oracle:
                 members.setdefault(entry.group, []).append(entry.name)
-        return [self._group_score(*group) for group in members.items() if len(group[1]) > 1]
+        return members
 
-    def _score(self, entry: Entry, comparison: Comparison | None) -> Score:
+    def _score(self, entry: Entry) -> Score:
         count, outcomes = len(self.deals), self.outcomes(entry.name)
         wins = int(self.won(entry.name).sum())
         score = Score(entry.name, wins, wins / count, statistics.wilson_interval(wins, count))
         if entry.is_oracle:
-            return replace(
-                score, unknown=int((outcomes == UNKNOWN).sum()), versus_baseline=comparison
-            )
+            return replace(score, unknown=int((outcomes == UNKNOWN).sum()))
         share = None
         if self.oracle and (winnable := self.won(self.oracle.name)).any():
             share = float(self.won(entry.name)[winnable].mean())  # Unknown deals count in neither.
-        mean = float(outcomes.mean())
+        mean, comparison = float(outcomes.mean()), self._comparisons.get((entry.name,))
         return replace(
             score, mean_cards_cleared=mean, share_of_winnable=share, versus_baseline=comparison
         )
 
-    def _comparisons(self) -> dict[str, Comparison]:
-        if self.baseline is None or self.baseline in self.errors:
-            return {}
-        names = [e.name for e in self.finished if e.name != self.baseline and not e.is_oracle]
-        counts = [
-            (len(self.won_only_by(name, self.baseline)), len(self.won_only_by(self.baseline, name)))
-            for name in names
-        ]
-        p_values = [statistics.mcnemar_p(*pair) for pair in counts]
-        count = len(self.deals)
-        return {
-            name: Comparison(
-                difference=(ahead - behind) / count,
-                ci95=statistics.difference_interval(ahead, behind, count, len(names)),
-                only_agent=ahead,
-                only_baseline=behind,
-                p=p,
-                p_holm=p_holm,
-            )
-            for name, (ahead, behind), p, p_holm in zip(
-                names, counts, p_values, statistics.holm(p_values), strict=True
-            )
-        }
-
     def _group_score(self, name: str, members: list[str]) -> GroupScore:
-        rates = [self.scores[member].win_rate for member in members]
-        by_deal = np.zeros(len(self.deals), np.float32)
-        for member in members:
-            by_deal += self.won(member)
-        deal_variance = float(by_deal.var()) / len(members) ** 2 / len(self.deals)
-        interval = statistics.mean_interval(rates, deal_variance)
-        spread = float(np.std(rates, ddof=1))
+        runs, scores = self._runs(members), [self.scores[member] for member in members]
         return GroupScore(
-            name, members, float(np.mean(rates)), interval, spread, min(rates), max(rates)
+            name=name,
+            members=members,
+            win_rate=float(np.mean(runs.rates)),
+            ci95=statistics.mean_interval(runs.rates, float(runs.by_deal.var()) / len(self.deals)),
+            standard_deviation=float(np.std(runs.rates, ddof=1)),
+            lowest=min(runs.rates),
+            highest=max(runs.rates),
+            mean_cards_cleared=_mean([score.mean_cards_cleared for score in scores]),
+            share_of_winnable=_mean([score.share_of_winnable for score in scores]),
+            versus_baseline=self._comparisons.get(tuple(members)),
         )
+
+    @cached_property
+    def _comparisons(self) -> dict[tuple[str, ...], Comparison]:
+        """Each comparison with the baseline, by the runs on its other side."""
+        comparisons: dict[tuple[str, ...], Comparison] = {}
+        for family in self._families():
+            baseline = self._runs(self.baseline_runs)
+            compared = compare(map(self._runs, family), baseline, len(family))
+            comparisons.update(zip(family, compared, strict=True))
+        return comparisons
+
+    def _families(self) -> list[list[tuple[str, ...]]]:
+        """What is compared with the baseline, in sets that are corrected together."""
+        base = set(self.baseline_runs)
+        if not base:
+            return []
+        groups = [tuple(members) for members in self._members.values() if len(members) > 1]
+        agents: list[tuple[str, ...]] = [(e.name,) for e in self.finished if not e.is_oracle]
+        if len(base) == 1:
+            # Apart, so that more seeds, and so more rows, do not widen their group's interval.
+            families = [agents, groups]
+        else:
+            grouped = {member for members in groups for member in members}
+            families = [[runs for runs in agents if grouped.isdisjoint(runs)] + groups]
+        return [[runs for runs in family if base.isdisjoint(runs)] for family in families]
+
+    def _runs(self, names: Sequence[str]) -> Runs:
+        return Runs.of(map(self.won, names), len(self.deals))
+
+
+def _mean(values: list[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return float(np.mean(known)) if known else None

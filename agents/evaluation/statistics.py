@@ -2,10 +2,16 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
 
+import numpy as np
 import scipy  # It loads `stats`, which is slow, on first use.
+from numpy.typing import NDArray
 
 CONFIDENCE = 0.95
+SIGNIFICANCE = 0.05
+_LEAST_P = 1e-30  # Beyond this, the quantiles of t lose their precision.
 
 Interval = tuple[float, float]
 
@@ -26,12 +32,24 @@ def difference_interval(
 ) -> Interval:
     """Bonett and Price's interval for a paired difference, which holds at very low win rates.
 
-    It is widened (Bonferroni) so that all of `comparisons` such intervals hold together.
+    It is widened (Bonferroni) so that all of `comparisons` such intervals hold together. Where it
+    and `mcnemar_p` would disagree about 0, the end nearer to 0 is the exact test's own.
     """
+    if only_first < only_second:
+        low, high = difference_interval(only_second, only_first, deals, comparisons)
+        return -high, -low
+    tail = SIGNIFICANCE / comparisons / 2
     first, second = (only_first + 1) / (deals + 2), (only_second + 1) / (deals + 2)
     error = math.sqrt((first + second - (first - second) ** 2) / (deals + 2))
-    margin = float(scipy.stats.norm.isf((1 - CONFIDENCE) / comparisons / 2)) * error
-    return max(-1.0, first - second - margin), min(1.0, first - second + margin)
+    margin = -float(scipy.special.ndtri(tail)) * error
+    low, high = max(-1.0, first - second - margin), min(1.0, first - second + margin)
+    if only_first:
+        # Clopper and Pearson's limit for the first's share of the deals that just one won.
+        share = float(scipy.special.betaincinv(only_first, only_second + 1, tail))
+        exact_low = (2 * share - 1) * (only_first + only_second) / deals
+        if (exact_low > 0) != (low > 0):
+            low = exact_low
+    return low, high
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
@@ -44,12 +62,71 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return corrected
 
 
+@dataclass(frozen=True)
+class Estimate:
+    """A value that is uncertain through the luck of the deals and that of each group's runs.
+
+    Each source has its own margin, a t interval's for runs, and they add in quadrature. That errs
+    wide, whereas pooling them with Welch's degrees of freedom covers too seldom with few runs.
+    """
+
+    value: float
+    deal_variance: float
+    rates_by_group: Sequence[Sequence[float]]
+
+    def interval(self, comparisons: int = 1) -> Interval:
+        margin = self._margin(SIGNIFICANCE / comparisons)
+        return max(-1.0, self.value - margin), min(1.0, self.value + margin)
+
+    def p(self) -> float:
+        """The level at which the interval just reaches 0."""
+
+        def overshoot(log_level: float) -> float:
+            return math.log(self._margin(math.exp(log_level)) / abs(self.value) + _LEAST_P)
+
+        if abs(self.value) <= self._margin(1):
+            return 1.0
+        if abs(self.value) >= self._margin(_LEAST_P):
+            return _LEAST_P
+        return math.exp(scipy.optimize.brentq(overshoot, math.log(_LEAST_P), 0))
+
+    def _margin(self, level: float) -> float:
+        runs = (
+            scipy.special.stdtrit(len(rates) - 1, level / 2) * _standard_error(rates)
+            for rates in self.rates_by_group
+            if len(rates) > 1
+        )
+        return math.hypot(scipy.special.ndtri(level / 2) * math.sqrt(self.deal_variance), *runs)
+
+
 def mean_interval(rates: Sequence[float], deal_variance: float) -> Interval:
     """An interval for a method's win rate from two or more runs on the same deals.
 
     The runs' spread misses the luck of those shared deals, so its variance is added.
     """
-    seeds = float(scipy.stats.t.isf((1 - CONFIDENCE) / 2, len(rates) - 1) * scipy.stats.sem(rates))
-    deals = float(scipy.stats.norm.isf((1 - CONFIDENCE) / 2)) * math.sqrt(deal_variance)
-    mean, margin = sum(rates) / len(rates), math.hypot(seeds, deals)
-    return max(0.0, mean - margin), min(1.0, mean + margin)
+    low, high = Estimate(_mean(rates), deal_variance, [rates]).interval()
+    return max(0.0, low), high
+
+
+def group_difference(
+    first_rates: Sequence[float], second_rates: Sequence[float], lead: NDArray[Any]
+) -> Estimate:
+    """How far one method leads another. A side with one run counts as a fixed agent.
+
+    Args:
+        first_rates: The win rate of each of the first method's runs.
+        second_rates: The same for the second.
+        lead: For each deal, the share of the first's runs that won it, less the second's.
+    """
+    # As in Bonett and Price's interval, each side gets one more deal, for when wins are rare.
+    padded = np.append(lead, np.array([1, -1], lead.dtype))
+    difference = _mean(first_rates) - _mean(second_rates)
+    return Estimate(difference, float(padded.var()) / len(padded), [first_rates, second_rates])
+
+
+def _mean(rates: Sequence[float]) -> float:
+    return math.fsum(rates) / len(rates)
+
+
+def _standard_error(rates: Sequence[float]) -> float:
+    return math.dist(rates, [_mean(rates)] * len(rates)) / math.sqrt(len(rates) * (len(rates) - 1))

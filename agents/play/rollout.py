@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from pyramid_env import GameBatch, Rules, decks_of_deals
 
+from .._support.tracebacks import UserCodeError
 from ..protocol import AnyAgent, Seat
 
 BATCH_SIZE = 4096
@@ -14,7 +15,7 @@ BATCH_SIZE = 4096
 Deals = range | NDArray[np.int64]
 
 
-class AgentError(ValueError):
+class AgentError(UserCodeError):
     """An agent raised, gave the wrong shape, or played an illegal move."""
 
 
@@ -27,7 +28,13 @@ def play_deals(agent: AnyAgent, rules: Rules, deals: Deals, seed: int = 0) -> ND
     try:
         return _play(agent, rules, deals, seed)
     except (Exception, SystemExit) as error:
-        raise _blame(agent, rules, deals, seed, error) from error
+        failure = error
+    # Halve a failed batch until one deal is left, or until neither half fails alone.
+    half = len(deals) // 2
+    for part in (deals[:half], deals[half:]) if half else ():
+        play_deals(agent, rules, part, seed)
+    where = f"deals {deals[0]} to {deals[-1]} together" if half else f"deal {deals[0]}"
+    raise AgentError(f"{where}: {type(failure).__name__}: {failure}") from failure
 
 
 def win_rate(agent: AnyAgent, rules: Rules, deals: range) -> float:
@@ -51,17 +58,3 @@ def _play(agent: AnyAgent, rules: Rules, deals: Deals, seed: int) -> NDArray[np.
             games.keep(~over)
             seat.keep(~over)
     return cleared
-
-
-def _blame(
-    agent: AnyAgent, rules: Rules, deals: Deals, seed: int, error: BaseException
-) -> AgentError:
-    """Halve a failed batch until one deal is left, or until neither half fails alone."""
-    half = len(deals) // 2
-    for part in (deals[:half], deals[half:]) if half else ():
-        try:
-            play_deals(agent, rules, part, seed)
-        except AgentError as narrower:
-            return narrower
-    where = f"deals {deals[0]} to {deals[-1]} together" if half else f"deal {deals[0]}"
-    return AgentError(f"{where}: {type(error).__name__}: {error}")

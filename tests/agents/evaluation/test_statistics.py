@@ -1,5 +1,8 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
+from scipy.stats import norm, ttest_1samp
 
 from pyramid_agents.evaluation import statistics
 
@@ -72,3 +75,66 @@ def test_a_groups_interval_covers_when_its_runs_share_their_deals(spread):
             statistics.mean_interval(won.mean(axis=1).tolist(), won.mean(axis=0).var() / 2000)
         )
     assert coverage(intervals, 0.5) >= LEAST_COVERAGE
+
+
+@pytest.mark.parametrize("comparisons", [1, 3, 20])
+def test_the_interval_excludes_0_just_when_the_exact_test_rejects(comparisons):
+    for first in range(40):
+        for second in range(first + 1):
+            rejects = comparisons * statistics.mcnemar_p(first, second) < 0.05
+            for deals in (max(1, first + second), 10_000):
+                low, high = statistics.difference_interval(first, second, deals, comparisons)
+                assert (low > 0) == rejects and high > 0
+                assert low <= (first - second) / deals
+
+
+def simulated_method(rng, hardness, runs, rate, spread, noise):
+    """Wins by trial, run and deal. A deal suits some methods, and each run has its own skill."""
+    trials, _, deals = hardness.shape
+    luck = hardness + 0.5 * rng.standard_normal(hardness.shape, np.float32)
+    luck = luck + noise * rng.standard_normal((trials, runs, deals), np.float32)
+    luck += spread * rng.standard_normal((trials, runs, 1), np.float32)
+    return luck < norm.ppf(rate) * np.sqrt(1.25 + noise**2 + spread**2)
+
+
+def simulated_differences(first, second, deals):
+    rng = np.random.default_rng(0)
+    hardness = rng.standard_normal((TRIALS, 1, deals), np.float32)
+    wins = [simulated_method(rng, hardness, *method) for method in (first, second)]
+    rates = [won.mean(axis=2).tolist() for won in wins]
+    leads = wins[0].mean(axis=1) - wins[1].mean(axis=1)
+    return list(map(statistics.group_difference, *rates, leads))
+
+
+# Each side is (runs, win rate, spread between runs, noise within a run), and then come the deals.
+GROUP_CASES = {
+    "runs matter most": ((3, 0.55, 0.2, 0.5), (3, 0.5, 0.2, 0.5), 500),
+    "deals matter most": ((5, 0.55, 0, 0.02), (5, 0.5, 0, 0.02), 300),
+    "both matter": ((3, 0.55, 0.06, 0.3), (3, 0.5, 0.06, 0.3), 500),
+    "two unsteady runs": ((2, 0.5, 0.3, 0.5), (8, 0.5, 0.01, 0.5), 300),
+    "against one agent": ((3, 0.55, 0.15, 0.3), (1, 0.33, 0, 0.3), 500),
+    "rare wins": ((3, 0.013, 0.03, 0.1), (3, 0.006, 0, 0), 1000),
+}
+
+
+@pytest.mark.parametrize("case", GROUP_CASES)
+def test_the_interval_between_groups_covers(case):
+    first, second, _ = GROUP_CASES[case]
+    intervals = [estimate.interval() for estimate in simulated_differences(*GROUP_CASES[case])]
+    assert LEAST_COVERAGE <= coverage(intervals, first[1] - second[1]) < 0.998
+
+
+@pytest.mark.parametrize(
+    ("case", "left_out"),
+    [("runs matter most", {"rates_by_group": []}), ("deals matter most", {"deal_variance": 0})],
+)
+def test_it_would_not_cover_without_either_kind_of_luck(case, left_out):
+    estimates = simulated_differences(*GROUP_CASES[case])
+    assert coverage([replace(each, **left_out).interval() for each in estimates], 0.05) < 0.8
+
+
+def test_a_groups_p_is_the_t_tests_where_deals_add_nothing():
+    rates = [0.52, 0.55, 0.57]
+    assert statistics.Estimate(np.mean(rates) - 0.5, 0, [rates, [0.5]]).p() == pytest.approx(
+        ttest_1samp(rates, 0.5).pvalue
+    )

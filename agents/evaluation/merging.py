@@ -1,0 +1,90 @@
+"""Making one result from several that played the same games."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+import numpy as np
+
+from pyramid_env import Rules
+
+from .results import Entry, Result
+
+
+def merge_results(first: Result, *others: Result) -> Result:
+    """One result with the agents of all. Their rules, deals and `memory` must be the same.
+
+    Groups of one name are joined. An agent that is in several is kept once, if its outcomes agree,
+    and one that finished replaces one that failed. The first baseline stays.
+    """
+    results = (first, *others)
+    entries: dict[str, Entry] = {}
+    for number, result in enumerate(results, 1):
+        if not isinstance(result, Result):
+            raise ValueError(f"merge_results takes results, not {type(result).__name__}")
+        if cause := mismatch(first, result.rules, result.deals, result.memory):
+            raise ValueError(f"result {number} cannot join the first, which {cause}")
+        for entry in result.entries:
+            entry = _with_origin(entry, result, first)
+            entries[entry.name] = _one_of(entries.get(entry.name, entry), entry)
+    for name in _shadowed(entries.values()).difference(*(_shadowed(r.entries) for r in results)):
+        raise ValueError(
+            f"{name} would be both an agent and a group; rename one, "
+            "or give the agent as a pattern or in a list to put it in the group"
+        )
+    return replace(
+        first,
+        entries=_with_groups_together(list(entries.values())),
+        baseline=next((each.baseline for each in results if each.baseline), None),
+        max_nodes=next((each for each in results if each.oracle), first).max_nodes,
+    )
+
+
+def mismatch(result: Result, rules: Rules, deals: range, memory: bool) -> str | None:
+    """Why games played like this cannot stand beside a result's, if they cannot."""
+    if rules != result.rules:
+        return f"has {result.rules.name} rules, not {rules.name}"
+    if deals != result.deals:
+        return f"has deals {result.deals[0]} to {result.deals[-1]}, not {deals[0]} to {deals[-1]}"
+    if memory != result.memory:
+        had, other = ("with", "without") if result.memory else ("without", "with")
+        return f"was played {had} memory, not {other}"
+    return None
+
+
+def _shadowed(entries: Collection[Entry]) -> set[str]:
+    """The groups whose name means an agent instead."""
+    return {entry.name for entry in entries} & {entry.group for entry in entries if entry.group}
+
+
+def _with_origin(entry: Entry, source: Result, target: Result) -> Entry:
+    """The entry, saying how it was played wherever the target result would say otherwise."""
+    seed = source.seed if entry.seed is None else entry.seed
+    versions = source.versions if entry.versions is None else entry.versions
+    return replace(
+        entry,
+        seed=None if seed == target.seed else seed,
+        versions=None if versions == target.versions else versions,
+    )
+
+
+def _one_of(earlier: Entry, later: Entry) -> Entry:
+    if earlier.group and later.group and earlier.group != later.group:
+        raise ValueError(f"{earlier.name} is in two groups, {earlier.group} and {later.group}")
+    if (
+        earlier.outcomes is not None
+        and later.outcomes is not None
+        and not np.array_equal(earlier.outcomes, later.outcomes)
+    ):
+        raise ValueError(
+            f"two agents called {earlier.name} have different outcomes; "
+            "evaluate one of them under another name"
+        )
+    kept = later if earlier.outcomes is None else earlier
+    return replace(kept, group=earlier.group or later.group)
+
+
+def _with_groups_together(entries: list[Entry]) -> list[Entry]:
+    blocks: dict[str | int, list[Entry]] = {}
+    for index, entry in enumerate(entries):
+        blocks.setdefault(entry.group or index, []).append(entry)
+    return [entry for block in blocks.values() for entry in block]
