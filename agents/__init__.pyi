@@ -2,9 +2,13 @@
 
 from ._support.storage import StorageError as StorageError
 from .evaluation.charts import chart_png as chart_png
+from .evaluation.charts import save_chart as save_chart
+from .evaluation.curves.plotting import plot_curves as plot_curves
+from .evaluation.evaluate import add_agents as add_agents
 from .evaluation.evaluate import evaluate as evaluate
 from .evaluation.hindsight import Mistake as Mistake
 from .evaluation.hindsight import find_mistake as find_mistake
+from .evaluation.merging import merge_results as merge_results
 from .evaluation.reports import markdown as markdown
 from .evaluation.reports import per_deal_csv as per_deal_csv
 from .evaluation.reports import terminal_table as terminal_table

@@ -8,11 +8,12 @@ from collections.abc import Sequence
 from importlib import metadata
 from typing import Any
 
-from .console import report
+from .console import report, report_traceback
 
 COMMANDS = {
     "train": "train an agent, and compare it with greedy",
     "evaluate": "compare agents on the same deals",
+    "plot": "draw the learning curves of many runs",
     "solve": "find out whether deals can be won, and how",
     "watch": "show an agent playing",
     "play": "play a game yourself",
@@ -38,6 +39,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         _discard_output()
         return _PIPE_CLOSED
     except (ValueError, OSError, MemoryError) as error:
+        report_traceback(error)
         report(f"error: {_cause(error)}")
         if isinstance(error, OSError):
             _flush_or_discard_output()

@@ -40,6 +40,7 @@ class Run:
         self.latest = self.folder / "latest.safetensors"
         self.best = self.folder / "best.safetensors"
         self.curve = self.folder / "curve.png"
+        self.curve_csv = self.folder / "curve.csv"
         self.logs = self.folder / "tensorboard"
 
     @classmethod

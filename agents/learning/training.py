@@ -22,7 +22,7 @@ from .algorithms.taught import TaughtLearner
 from .algorithms.value import ValueLearner
 from .checkpoints import Progress, Validation, load_checkpoint, save_checkpoint
 from .config import DEFAULT_ALGO, Config, make_config
-from .curve import curves_png
+from .curve import curve_csv, curves_png
 from .players import make_player
 from .runs import Run
 from .starting import first_network, new_config
@@ -173,6 +173,7 @@ class _Trainer:
             save_checkpoint(self.run.best, config, progress, self.network)
         self.log.add_scalar("validation/win_rate", rate, progress.steps)
         self.log.add_scalar("validation/greedy_win_rate", self.greedy_rate, progress.steps)
+        write_atomically(self.run.curve_csv, curve_csv(progress.validations))
         write_atomically(
             self.run.curve, curves_png([(config, progress.validations, self.greedy_rate)])
         )

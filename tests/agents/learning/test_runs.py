@@ -41,6 +41,10 @@ def test_a_run_folder_holds_its_config_weights_logs_and_curve(run):
     assert load_checkpoint(run / "best.safetensors").progress.steps == best.steps
     assert evaluate({"run": run}, deals=20, split="validation")["run"].win_rate == best.win_rate
     assert Image.open(run / "curve.png").format == "PNG"
+    assert (run / "curve.csv").read_text().splitlines() == [
+        "steps,seconds,win_rate",
+        *(f"{point.steps},{point.seconds},{point.win_rate}" for point in validations),
+    ]
     assert b"validation/win_rate" in next((run / "tensorboard").iterdir()).read_bytes()
 
 

@@ -1,0 +1,43 @@
+"""`pyramid plot`."""
+
+from dataclasses import dataclass
+
+import tyro
+
+from .._support.text import printable
+from .arguments import Preset, parse, parse_deals
+from .console import check_outputs, write_output
+
+
+@dataclass(frozen=True)
+class Arguments:
+    """Draw learning curves beside greedy and the ceiling, with a mean and a band for each group."""
+
+    runs: tyro.conf.Positional[tuple[str, ...]]
+    """Run folders, checkpoints, shipped agents such as ppo-cards, and CSV files with the columns
+    steps and win_rate. name=run names one, and a quoted "name=runs/ppo-*" groups several."""
+    out: str = "curves.png"
+    """The figure. Its suffix picks PNG, PDF or SVG, and - sends a PNG to standard output."""
+    rules: Preset | None = None
+    """The rules of CSV files and shipped agents; by default the other runs', or standard."""
+    deals: str | None = None
+    """How many validation deals greedy and the ceiling are measured on; by default the most that
+    any run used."""
+    log_steps: bool = False
+    """Make the step axis logarithmic. Step 0 still shows."""
+
+
+def main(arguments: list[str]) -> int:
+    args: Arguments = parse(Arguments, "plot", arguments)
+    quiet = check_outputs(args.out)
+    deals = None if args.deals is None else parse_deals(args.deals)
+
+    from .._support.figures import figure_bytes, figure_format
+    from ..evaluation.curves.plotting import plot_curves
+
+    file_format = figure_format(args.out)
+    figure = plot_curves(args.runs, rules=args.rules, deals=deals, log_steps=args.log_steps)
+    write_output(args.out, figure_bytes(figure, file_format))
+    if not quiet:
+        print(f"The figure is in {printable(args.out)}")
+    return 0

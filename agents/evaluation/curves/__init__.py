@@ -1,0 +1,1 @@
+"""Learning curves of many runs in one figure."""

@@ -1,0 +1,151 @@
+"""`plot_curves`: a mean and a band for each group of runs, beside greedy and the ceiling."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter, PercentFormatter
+
+from pyramid_env import Rules
+from pyramid_env._support.checks import check_flag
+from pyramid_env.rules import as_rules
+
+from ..._support import figures
+from ..._support.storage import PathLike, write_atomically
+from ...registry import ORACLE
+from ..evaluate import evaluate
+from ..lineup import Agents
+from ..reports import decimals
+from .loading import RunCurve, load_curves
+
+_DEALS_FOR_CSV = 2000
+_LEAST_HEIGHT_INCHES = 3.6
+_MARKERS = "os^Dv"  # They tell lines apart in grey, and once the colours have run out.
+_MARKER_SPACING = 0.1
+_FEW_DECADES = 2
+_MOST_STEP_TICKS = 6
+
+
+def plot_curves(
+    runs: Agents,
+    out: PathLike | None = None,
+    *,
+    rules: Rules | str | None = None,
+    deals: int | range | None = None,
+    log_steps: bool = False,
+) -> Figure:
+    """Draw learning curves, and return the matplotlib figure.
+
+    A group's line is the mean of its runs, and its band reaches from the lowest to the highest.
+
+    Args:
+        runs: Run folders, checkpoints, shipped agents' names and CSV files, listed, named and
+            grouped like `evaluate`'s agents. Those with one name make a group.
+        out: Write the figure here, as PNG, PDF or SVG by the suffix.
+        rules: The rules of CSV files and shipped agents. By default the other runs', or `standard`.
+        deals: The validation deals for greedy and the ceiling. By default the most that any run
+            used, or 2,000 if all are CSV files.
+        log_steps: Make the step axis logarithmic, with a short linear stretch down to step 0.
+    """
+    file_format = figures.figure_format("" if out is None else out)
+    log_steps = check_flag("log_steps", log_steps)
+    groups, rules = load_curves(runs, None if rules is None else as_rules(rules))
+    curves = [curve for group in groups.values() for curve in group]
+    if deals is None:
+        used = (curve.config.validation_deals for curve in curves if curve.config)
+        deals = max(used, default=_DEALS_FOR_CSV)
+
+    figure = Figure(layout="constrained")
+    axes = figure.subplots()
+    styles = zip(itertools.cycle(figures.COLOURS), itertools.cycle(_MARKERS))
+    legend = [_draw_group(axes, name, group, *next(styles)) for name, group in groups.items()]
+    legend += _draw_references(axes, rules, deals)
+    figures.add_legend(figure, legend, beside=True)
+    _scale_axes(axes, curves, log_steps)
+    lines = sum(label.count("\n") + 1.5 for _, label in legend)
+    height = max(_LEAST_HEIGHT_INCHES, (lines + 4) * figures.INCHES_FOR_A_LINE)
+    figure.set_size_inches(figures.WIDTH_INCHES, height)
+    if out is not None:
+        write_atomically(out, figures.figure_bytes(figure, file_format))
+    return figure
+
+
+def _draw_group(
+    axes: Axes, name: str, curves: Sequence[RunCurve], colour: str, marker: str
+) -> tuple[Any, str]:
+    """Draw the steps that every run spans, so that the mean is of the same runs throughout."""
+    start, end = max(curve.steps[0] for curve in curves), min(curve.steps[-1] for curve in curves)
+    if start > end:
+        raise ValueError(
+            f"the runs of {name} have no mean: one ends at step {end:,}, "
+            f"before another starts at {start:,}"
+        )
+    every = np.unique(np.concatenate([curve.steps for curve in curves]))
+    rates = np.array([np.interp(every, curve.steps, curve.win_rates) for curve in curves])
+    shared = (start <= every) & (every <= end)
+    steps = every[shared]
+    (line,) = axes.plot(
+        steps,
+        rates[:, shared].mean(axis=0),
+        color=colour,
+        marker=marker,
+        markersize=3.5,
+        markevery=_MARKER_SPACING if len(steps) > 1 / _MARKER_SPACING else None,
+        clip_on=False,
+        label=name,
+    )
+    if len(curves) == 1:
+        return line, figures.wrapped(name)
+    lowest, highest = rates[:, shared].min(axis=0), rates[:, shared].max(axis=0)
+    band = axes.fill_between(steps, lowest, highest, color=colour, alpha=0.2, linewidth=0)
+    for curve, own in zip(curves, rates, strict=True):  # What lies beyond is drawn run by run.
+        for low, high in ((curve.steps[0], start), (end, curve.steps[-1])):
+            if low < high:
+                part = (low <= every) & (every <= high)
+                axes.plot(every[part], own[part], color=colour, linewidth=0.6)
+    return (band, line), f"{figures.wrapped(name)}\n(mean and range of {len(curves)})"
+
+
+def _draw_references(axes: Axes, rules: Rules, deals: int | range) -> list[tuple[Any, str]]:
+    result = evaluate({"ceiling": ORACLE, "greedy": "greedy"}, rules, deals, split="validation")
+    axes.set_title(f"{rules.name} rules", fontsize="medium", wrap=True)
+    legend = []
+    for name, style in (("ceiling", figures.CEILING_LINE), ("greedy", figures.GREEDY_LINE)):
+        rate = result[name].win_rate
+        label = f"{name}, {rate:.{decimals(result)}%}\n(of {len(result.deals):,} deals)"
+        legend.append((axes.axhline(rate, label=name, **style), label))
+    return legend
+
+
+def _scale_axes(axes: Axes, curves: Sequence[RunCurve], log_steps: bool) -> None:
+    steps = np.concatenate([curve.steps for curve in curves])
+    last = max(1, int(steps.max()))
+    if log_steps:
+        _use_log_steps(axes, int(steps[steps > 0].min(initial=last)), last)
+    else:
+        axes.locator_params("x", nbins=_MOST_STEP_TICKS, integer=True)
+    axes.set_xlim(0, last)
+    axes.set_ylim(0, 1.05 * max(axes.dataLim.ymax, 0.001))
+    axes.set_xlabel("training steps")
+    axes.set_ylabel("validation deals won")
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(alpha=0.25)
+
+
+def _use_log_steps(axes: Axes, first: int, last: int) -> None:
+    """Linear up to the first step after 0. Matplotlib's own ticks would crowd that stretch."""
+    decades = math.log10(last / first)
+    axes.set_xscale("symlog", linthresh=first, linscale=max(0.25, decades / 8))
+
+    def ticks(multiples: Sequence[int]) -> list[int]:
+        rounds = (each * 10**power for power in range(len(str(last))) for each in multiples)
+        return [step for step in rounds if first <= step <= last]
+
+    axes.set_xticks([0, *(ticks([1] if decades > _FEW_DECADES else [1, 2, 5]) or [last])])
+    axes.set_xticks(ticks(range(1, 10)), minor=True)
