@@ -6,12 +6,16 @@ import shlex
 import subprocess
 import sys
 from pathlib import Path
+from unittest import mock
 
 from helpers import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 MOST_STEPS = 2048
+MOST_DEALS, DEALS_IN_PLACE_OF_MORE = 2000, 200
+# What makes each program in examples/ that the manual runs take a second or two.
+BRIEFLY = {"examples/ppo.py": ["--steps", "1024", "--games", "32", "--deals", "50"]}
 
 
 def examples_in(page):
@@ -54,8 +58,21 @@ def run_command(line, cli):
         subprocess.run(["make", "--dry-run", *words[1:]], cwd=ROOT, check=True, capture_output=True)
         return
     assert words[0] in ("pyramid", "python")
+    if words[1].startswith("examples/"):
+        run_example_program(words[1:])
+        return
     arguments = [words[1].removesuffix(".py"), *words[2:]]
+    if (deals := re.search(r"--deals (\d+)(?!\S)", line)) and int(deals[1]) > MOST_DEALS:
+        arguments += ["--deals", DEALS_IN_PLACE_OF_MORE]
     if arguments[0] == "train":
         arguments += ["--steps", MOST_STEPS]
     status, out, err = cli(*arguments)
     assert status == 0 and out, err
+
+
+def run_example_program(words):
+    """Run it briefly, in this process, which has torch loaded already."""
+    if not Path("examples").exists():  # Later lines may name its classes.
+        Path("examples").symlink_to(ROOT / "examples")
+    with mock.patch.object(sys, "argv", [*words, *BRIEFLY[words[0]]]):
+        runpy.run_path(words[0], run_name="__main__")
