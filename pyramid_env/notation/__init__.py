@@ -1,4 +1,4 @@
-"""Decks, and reading them as people type and save them."""
+"""Cards as text: decks, positions and moves, as people type and save them."""
 
 from .deck import Deck, DeckError
 from .reader import as_deck, read_decks

@@ -8,7 +8,7 @@ from ..cards import ACE, KING, NEW_DECK, NO_SUIT, SUITS, card_text, rank_of, sui
 from ..layout import DECK_SIZE
 
 _ALL_RANKS = range(ACE, KING + 1)
-_CARDS = frozenset([*NEW_DECK, *_ALL_RANKS])
+CARDS = frozenset([*NEW_DECK, *_ALL_RANKS])
 _MOST_FAULTS_SHOWN = 6
 
 
@@ -24,8 +24,8 @@ class Deck:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "cards", tuple(self.cards))
-        if not _CARDS.issuperset(self.cards):
-            raise DeckError(f"{next(c for c in self.cards if c not in _CARDS)!r} is not a card")
+        if not CARDS.issuperset(self.cards):
+            raise DeckError(f"{next(c for c in self.cards if c not in CARDS)!r} is not a card")
         if fault := find_fault(self.cards):
             raise DeckError(fault)
 
@@ -50,7 +50,7 @@ def find_fault(cards: Sequence[int]) -> str | None:
     else:
         ranks = Counter(map(rank_of, cards))
         faults += [
-            f"{_count_of_rank(ranks[rank], rank)} where a deck has four"
+            f"{count_of_rank(ranks[rank], rank)} where a deck has four"
             for rank in _ALL_RANKS
             if ranks[rank] != SUITS
         ]
@@ -61,7 +61,7 @@ def find_fault(cards: Sequence[int]) -> str | None:
     return "; ".join(faults) or None
 
 
-def _count_of_rank(count: int, rank: int) -> str:
+def count_of_rank(count: int, rank: int) -> str:
     numbers = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight")
     name = {ACE: "Ace", 11: "Jack", 12: "Queen", KING: "King"}.get(rank, str(rank))
     return f"{numbers[count] if count < len(numbers) else count} {name}{'' if count == 1 else 's'}"

@@ -1,103 +1,111 @@
 """Reading any number of decks from text or bytes."""
 
-from bisect import bisect_left, bisect_right
-from itertools import accumulate
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import islice
 
-from ..cards import NO_SUIT, card_text, suit_of
-from ..layout import DECK_SIZE, PYRAMID_SIZE, ROWS
+from .._support.checks import check_choice
+from ..cards import RANKS, card_text, rank_of, suit_of
+from ..layout import DECK_SIZE, PYRAMID_SIZE, STOCK_SIZE
 from .deck import Deck, DeckError, find_fault
 from .decoding import plain_text
-from .lines import Line, read_line
+from .fields import Field, read_fields
+from .labels import read_label
+from .order import Written, by_number, from_the_top, in_doubt, split_off_pyramid
+from .spellings import cards_in, flaw_in, gaps_and_words, is_prose, quote
 
-_MOST_LINES = 1_000_000
-_BASE_FIRST = list(range(ROWS, 0, -1))
 
+def read_decks(source: str | bytes, stock_top: str = "first") -> list[Deck]:
+    """The decks in some text, or in the bytes of a file. Raises `DeckError` with the cause.
 
-def read_decks(source: str | bytes) -> list[Deck]:
-    """The decks in some text, or in the bytes of a file. Raises `DeckError` with the cause."""
-    if not isinstance(source, str | bytes):
-        raise DeckError(f"decks are read from text or bytes, not {type(source).__name__}")
-    texts = plain_text(source).splitlines()
-    if len(texts) > _MOST_LINES:
-        raise DeckError(f"the decks take more than the limit of {_MOST_LINES:,} lines")
-    lines = [read_line(number, text) for number, text in enumerate(texts, 1) if text.strip()]
-    _drop_row_numbers(lines)
-    cards = [card for line in lines for card in line.cards]
-    if not cards:
-        raise DeckError("there are no cards" + _titles_note(lines))
-    starts = list(accumulate((len(line.cards) for line in lines), initial=0))
-    decks = []
-    for start in range(0, len(cards), DECK_SIZE):
+    `stock_top="last"` is for stocks that are written with their top last, and do not say so.
+    """
+    top_last = check_choice("stock_top", stock_top, ("first", "last")) == "last"
+    text, errors = plain_text(source), []
+    # Readings that differ give different numbers of cards, so at most one of them makes decks.
+    for line_numbers, single_digits in ((True, False), (False, False), (False, True)):
         try:
-            decks.append(Deck(tuple(cards[start : start + DECK_SIZE])))
-        except DeckError:
-            raise DeckError(_explain(lines, starts, cards, start)) from None
-    _check_order(lines, starts)
-    return decks
+            read_word = partial(cards_in, single_digits=single_digits)
+            return _decks(scan(read_fields(text), read_word, line_numbers, DECK_SIZE), top_last)
+        except DeckError as error:
+            errors.append(error)
+    raise errors[0]
 
 
 def as_deck(deck: str | Deck) -> Deck:
     """Accept a `Deck`, or the text of exactly one."""
-    if isinstance(deck, Deck):
-        return deck
-    if not isinstance(deck, str):
+    if not isinstance(deck, str | Deck):
         raise DeckError(f"a deck is the text of its 52 cards, not {type(deck).__name__}")
-    decks = read_decks(deck)
+    decks = [deck] if isinstance(deck, Deck) else read_decks(deck)
     if len(decks) > 1:
         raise DeckError(f"the text holds {len(decks)} decks where one is needed")
     return decks[0]
 
 
-def _drop_row_numbers(lines: list[Line]) -> None:
-    """Where all other cards have suits, a bare number that starts a line only counts lines."""
-    numbered = [line for line in lines if line.starts_with_number]
-    bare = sum(suit_of(card) == NO_SUIT for line in lines for card in line.cards)
-    total = sum(len(line.cards) for line in lines)
-    if bare == len(numbered) and (total - bare) % DECK_SIZE == 0:
-        for line in numbered:
-            del line.cards[0]
-            if line.stock_from:
-                line.stock_from -= 1
+def scan(
+    fields: Iterable[Field],
+    read_word: Callable[[str], tuple[int, ...]],
+    line_numbers: bool,
+    most: int,
+) -> Iterator[Written]:
+    """Each card with what is said of it. After every `most` cards, the last label ends."""
+    heading, title, gap, count, skipped = read_label(""), "", "", 0, set[int]()
+    for place, name, text in fields:
+        label, words = read_label(name), gaps_and_words(text)
+        runs = [read_word(word) for _, word in words]
+        suited = [bool(run) and all(map(suit_of, run)) for run in runs]
+        is_value = label.part == "Deck" or not (label.known or label.number is not None)  # `id: 7`
+        may_be_cards = all(runs) and (not is_value or len(runs) > 1 or all(suited))
+        if not may_be_cards and is_prose("note " * is_value + text):
+            label, words = read_label(name := name + text), []
+            skipped.update(rank_of(card) for run in runs for card in run)
+        if label.doubtful or len(skipped) == RANKS:
+            raise in_doubt(place, f"{quote(name)} leaves the cards or their order in doubt")
+        if label.part:
+            heading, title = label, ""
+        elif not (label.known or name[0] == "#" or (words and label.number is not None)):
+            title = f"{place}: {quote(name)}"
+        number, gap = label.number, gap[-9:] + ("" if words else text[:9])
+        if line_numbers and words[1:] and words[0][1].isdecimal() and all(suited[1:]):
+            number, gap, words, runs = int(words[0][1][:19]), gap + words[0][0], words[1:], runs[1:]
+        for (before, word), run in zip(words, runs, strict=False):
+            if not run:
+                raise DeckError(f"{place}: {quote(flaw_in(word))} is not a card")
+            for card in run:
+                yield Written(card, gap + before, place, heading, title, number)
+                gap = before = title = ""
+                skipped.clear()
+                heading = heading if (count := count + 1) % most else read_label("")
 
 
-def _check_order(lines: list[Line], starts: list[int]) -> None:
-    """Refuse whole decks whose layout says that they were not written in our order."""
-    for line, start in zip(lines, starts, strict=False):
-        if line.stock_from is None or start == starts[-1]:
-            continue
-        if (before := (start + line.stock_from) % DECK_SIZE) != PYRAMID_SIZE:
-            raise DeckError(
-                f"line {line.number}: the stock must follow the {PYRAMID_SIZE} pyramid cards, "
-                f"but it follows {before}"
-            )
-    filled = [(line, start) for line, start in zip(lines, starts, strict=False) if line.cards]
-    sizes = [len(line.cards) for line, _ in filled]
-    for index, (line, start) in enumerate(filled):
-        rows = sizes[index : index + ROWS]
-        if rows == _BASE_FIRST and start % DECK_SIZE == 0:
-            raise DeckError(f"line {line.number}: the pyramid must start at its apex, not its base")
-        if rows == _BASE_FIRST[::-1] and start % DECK_SIZE == DECK_SIZE - PYRAMID_SIZE:
-            raise DeckError(f"line {line.number}: the pyramid must come before the stock")
+def _decks(stream: Iterator[Written], top_last: bool) -> list[Deck]:
+    decks: list[Deck] = []
+    while cards := list(islice(stream, DECK_SIZE)):
+        where = " to ".join(dict.fromkeys([cards[0].place, cards[-1].place]))
+        if decks and len(cards) < DECK_SIZE // 2:
+            extra = " ".join(card_text(card.card) for card in cards)
+            raise DeckError(f"{where}: left over after deck {len(decks)}: {extra}")
+        if fault := find_fault([card.card for card in cards]):
+            notes = [f"{card.title} was read as a title" for card in cards if card.title]
+            raise DeckError("; ".join([f"deck {len(decks) + 1}, {where}: {fault}", *notes[:1]]))
+        decks.append(Deck(tuple(card.card for card in _in_order(cards, top_last))))
+    if not decks:
+        raise DeckError("there are no cards; give them as plain text, CSV or JSON")
+    return decks
 
 
-def _explain(lines: list[Line], starts: list[int], cards: list[int], start: int) -> str:
-    # A deck with a card too few or too many most likely ends where a line does.
-    stop = start + DECK_SIZE
-    line_end = min((end for end in starts if end > start), key=lambda end: abs(end - stop))
-    if abs(line_end - stop) < DECK_SIZE // 2 or line_end < stop:
-        stop = line_end
-    first, last = (bisect_right(starts, index) - 1 for index in (start, stop - 1))
-    span = f"line {lines[first].number}"
-    if last != first:
-        span = f"lines {lines[first].number} to {lines[last].number}"
-    if start and len(cards) - start < DECK_SIZE // 2:
-        extra = " ".join(map(card_text, cards[start:]))
-        return f"{span}: {len(cards)} cards do not make whole decks of 52; left over: {extra}"
-    note = _titles_note(lines[bisect_left(starts, start) : last + 1])
-    where = f"deck {start // DECK_SIZE + 1}, {span}"
-    return f"{where}: {find_fault(cards[start:stop])}{note}"
-
-
-def _titles_note(lines: list[Line]) -> str:
-    title = next((line for line in lines if line.is_title), None)
-    return f"; {title} was read as a title" if title else ""
+def _in_order(cards: list[Written], top_last: bool) -> list[Written]:
+    parts = [card.label.part for card in cards]
+    if "Stock" not in parts and parts.count("Pyramid") == PYRAMID_SIZE:
+        parts = [part if part not in (None, "Deck") else "Stock" for part in parts]
+    stock = by_number([card for card, part in zip(cards, parts, strict=True) if part == "Stock"])
+    others = by_number([card for card, part in zip(cards, parts, strict=True) if part != "Stock"])
+    for at, card in enumerate(cards):
+        if card.title and (at or parts[at] == "Stock"):  # Only a whole deck may have a name.
+            raise in_doubt(card.title, "this label is not known")
+        if parts[at] in ("Waste", "Removed", "Pass"):
+            raise in_doubt(card.place, f"a new deck has no `{parts[at]}`")
+    if len(stock) not in (0, STOCK_SIZE):
+        raise in_doubt(stock[0].place, f"the stock has {len(stock)} cards, not {STOCK_SIZE}")
+    pyramid, rest = split_off_pyramid(others)
+    return pyramid + from_the_top(stock or rest, top_last)

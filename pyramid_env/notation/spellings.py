@@ -1,14 +1,13 @@
-"""The ways in which people write cards."""
+"""The ways in which people write cards, and telling cards from prose."""
 
 import functools
 import re
 
-from ..cards import ACE, CLUBS, KING, NO_SUIT, RANK_LETTERS, SUIT_LETTERS, SUIT_SYMBOLS, make_card
+from ..cards import ACE, CLUBS, NO_SUIT, RANK_LETTERS, SUIT_LETTERS, SUIT_SYMBOLS, make_card
 
 _RANK_NAMES = "ace two three four five six seven eight nine ten jack queen king"
 _SUIT_NAMES = "clubs diamonds hearts spades"
-
-_RANKS = {
+_RANKS = {"0": 10, "x": 10} | {
     spelling: rank
     for rank, name in enumerate(_RANK_NAMES.split(), ACE)
     for spelling in (name, RANK_LETTERS[rank - ACE].lower(), str(rank), f"{rank:02}")
@@ -24,59 +23,59 @@ _CARDS = {spelling: make_card(rank, NO_SUIT) for spelling, rank in _RANKS.items(
     for suit_text, suit in _SUITS.items()
     for spelling in (rank_text + suit_text, suit_text + rank_text)
 }
-
-_SHORT_RANK = rf"(?:1[0-{KING - 10}]|[1-9atjqk])"
-_SHORT_SUIT = f"[{SUIT_LETTERS}{SUIT_SYMBOLS}]"
-# Cards with nothing between them. A bare 1 is left out: 11 could be one card or two.
-_RUNS = [
-    re.compile(_SHORT_RANK + _SHORT_SUIT),
-    re.compile(_SHORT_SUIT + _SHORT_RANK),
-    re.compile("10|[2-9atjqk]"),
-]
-_SHORTEST_DAMAGED_RUN = 12
-
-_WORD = re.compile(rf"(?:[^\W_]|[{SUIT_SYMBOLS}?\ufffd])+")
-_WHOLE_DECIMAL = re.compile(r"(?<=\d)\.0{1,6}\b")
+_RANK, _SUIT = r"(?:1[0-3]|[0-9atjqkx])", f"[{SUIT_LETTERS}{SUIT_SYMBOLS}]"
+_RUNS = (_RANK + _SUIT, _SUIT + _RANK, "10|[0-9atjqkx]")  # Cards with nothing between them.
+CARD_WORD = rf"(?:{'|'.join(sorted([*_RANKS, *_SUITS, 'of'], key=len)[::-1])})++(?![^\W_])"
+_NUMBER = re.compile(r"(?=.*[01])\d{2,19}")  # Such as 14 or 2026: more likely that than a run.
+_WORD = re.compile(rf"((?:[^\W_]|[{SUIT_SYMBOLS}?\ufffd])+)(?:(?<=\d)\.0{{1,6}}\b)?")
+_MOST_CARDS_IN_PROSE, _LONGEST_NUMBER = 12, 19
 
 
-def split_words(line: str) -> list[str]:
-    """The words of a line, with `King of clubs`, `K ♣` and `♣ K` each joined into one."""
-    parts = _WORD.findall(_WHOLE_DECIMAL.sub("", line))
-    if not any(part.lower() in _SUITS for part in parts):
-        return parts
-    words: list[str] = []
-    for part in parts:
-        if part.lower() == "of" and words and words[-1].lower() in _RANKS:
-            continue
-        if words and _are_halves_of_a_card(words[-1].lower(), part.lower()):
-            words[-1] += part
-        else:
-            words.append(part)
-    return words
+def gaps_and_words(text: str) -> list[tuple[str, str]]:
+    """Each word and what precedes it. `King of clubs`, `K ♣` and `♣ K` are one word each."""
+    pieces, words = _WORD.split(text), [("", "")]
+    for gap, word in zip(pieces[::2], pieces[1::2], strict=False):
+        last, this = words[-1][1].lower(), word.lower()
+        if (last in _RANKS and this in _SUITS) or (last in _SUITS and this in _RANKS):
+            words[-1] = (words[-1][0], words[-1][1] + word)
+        elif this != "of" or last not in _RANKS:
+            words.append((gap, word))
+    return words[1:]
 
 
-def _are_halves_of_a_card(first: str, second: str) -> bool:
-    return (first in _RANKS and second in _SUITS) or (first in _SUITS and second in _RANKS)
+def split_words(text: str) -> list[str]:
+    return [word for _, word in gaps_and_words(text)]
 
 
 @functools.lru_cache(maxsize=1024)
-def cards_in(word: str) -> tuple[int, ...]:
-    """The card that a word names, or the cards run together in it; none for any other word."""
+def cards_in(word: str, single_digits: bool = False) -> tuple[int, ...]:
+    """The cards that a word names, if any. With `single_digits`, `10` is an Ace and a ten."""
     word = word.lower()
-    if word in _CARDS:
-        return (_CARDS[word],)
-    for pattern in _RUNS:
-        parts = pattern.findall(word)
-        if sum(map(len, parts)) == len(word):
-            return tuple(_CARDS[part] for part in parts)
-    return ()
+    if single_digits and all(letter in _RANKS for letter in word):
+        return tuple(_CARDS[letter] for letter in word)
+    if word in _CARDS or _NUMBER.fullmatch(word):
+        return (_CARDS[word],) if word in _CARDS else ()
+    runs = (re.findall(run, word) for run in _RUNS)
+    return next((tuple(map(_CARDS.__getitem__, run)) for run in runs if "".join(run) == word), ())
 
 
-def flaw_in_run(word: str) -> str | None:
-    """Where a word is mostly cards run together, its first part that is not one."""
-    if len(word) >= _SHORTEST_DAMAGED_RUN:
-        for pattern in _RUNS:
-            flaws = [part for part in re.split(pattern.pattern, word, flags=re.I) if part]
-            if flaws and 4 * sum(map(len, flaws)) <= len(word):
-                return str(flaws[0])
-    return None
+def flaw_in(word: str) -> str:
+    """What is left of a long word without the cards that are run together in it."""
+    rests = (re.sub(f"(?i){run}", "", word) for run in _RUNS if len(word) > _LONGEST_NUMBER)
+    return min(rests, key=len, default=word)
+
+
+def is_prose(text: str) -> bool:
+    """Prose may hold a few words that read as cards, such as `3`, `a` and `as`, but no long run."""
+    words = split_words(text)
+    others = [word for word in words if not cards_in(word)]
+    return (
+        any(len(word) > 2 or not word.isascii() for word in others)
+        and len(words) - len(others) <= min(len(others), _MOST_CARDS_IN_PROSE)
+        and not any(4 * len(flaw_in(word)) < len(word) for word in words)
+    )
+
+
+def quote(text: str) -> str:
+    text = " ".join(text.split())
+    return repr(text if len(text) <= 30 else text[:30] + "...")

@@ -1,0 +1,78 @@
+"""Putting cards in order, from their labels, their numbers and the shape of their rows."""
+
+import functools
+from itertools import accumulate, pairwise, product
+from typing import NamedTuple
+
+from ..layout import DECK_SIZE, PYRAMID_SIZE, ROWS, STOCK_SIZE
+from .deck import DeckError
+from .labels import Label
+
+_HOW = "write `Pyramid:` and its rows from the apex, then `Stock:` and its cards from the top"
+_APEX_FIRST, _BASE_FIRST = [*accumulate(range(1, ROWS))], [*accumulate(range(ROWS, 1, -1))]
+
+
+class Written(NamedTuple):
+    card: int
+    gap: str  # What lies between it and the card before.
+    place: str
+    label: Label  # The last that named a part.
+    title: str = ""  # Words just before it that were not understood.
+    number: int | None = None
+
+
+def in_doubt(place: str, cause: str = "the order of the cards is in doubt") -> DeckError:
+    return DeckError(f"{place}: {cause}; {_HOW}")
+
+
+def by_number(cards: list[Written]) -> list[Written]:
+    """Numbered cards change places with each other. Numbers may start again at the stock."""
+    numbered = [(card.number, at) for at, card in enumerate(cards) if card.number is not None]
+    falls = [at for (last, _), (this, at) in pairwise(numbered) if this < last]
+    repeats = sum(a != b for (a, _), (b, _) in pairwise(numbered)) >= len(dict(numbered))
+    if falls and repeats and falls != [PYRAMID_SIZE]:
+        raise in_doubt(cards[falls[0]].place)
+    ordered = iter(numbered if repeats else sorted(numbered))
+    return [card if card.number is None else cards[next(ordered)[1]] for card in cards]
+
+
+def from_the_top(pile: list[Written], top_last: bool) -> list[Written]:
+    said = [card.label.top_last for card in pile if card.label.part != "Pyramid"]
+    return pile[::-1] if next((last for last in said if last is not None), top_last) else pile
+
+
+def split_off_pyramid(cards: list[Written]) -> tuple[list[Written], list[Written]]:
+    """The pyramid from its apex, and the other cards."""
+    start, from_base = _find_rows(tuple(card.gap for card in cards))
+    pyramid = cards[start:][:PYRAMID_SIZE]
+    if start is None or (pyramid[0].label.top_last and not from_base):
+        raise in_doubt(cards[0].place)
+    rows = [pyramid[first:end] for first, end in pairwise([0, *_BASE_FIRST, PYRAMID_SIZE])]
+    pyramid = [card for row in rows[::-1] for card in row] if from_base else pyramid
+    return pyramid, cards[:start] + cards[start + PYRAMID_SIZE :]
+
+
+@functools.lru_cache(maxsize=64)
+def _find_rows(gaps: tuple[str, ...]) -> tuple[int | None, bool]:
+    """Where the pyramid starts, and whether from its base. Any separator may be what ends rows."""
+    cuts = [
+        [at for at, gap in enumerate(gaps) if at and (mark in gap or also in gap)]
+        for mark in {"  ", "\n\n", *"".join(gaps)}
+        for also in (mark, "\n")
+    ]
+    starts = (0, STOCK_SIZE) if len(gaps) == DECK_SIZE else (0,)
+    for start, ends, cut in product(starts, (_APEX_FIRST, _BASE_FIRST), cuts):
+        if [at - start for at in cut if start < at < start + PYRAMID_SIZE] == ends:
+            return start, ends is _BASE_FIRST
+    return None if any(_hints_at_another_order(cut, len(gaps)) for cut in cuts) else 0, False
+
+
+def _hints_at_another_order(cut: list[int], count: int) -> bool:
+    """Groups that grow or shrink by one but are no pyramid, or that set 24 cards apart first."""
+    sizes = [end - first for first, end in pairwise([0, *cut, count])]
+    steps = [this - last for last, this in pairwise(sizes)]
+    stairs = any(steps[at:][:6].count(by) > 3 for at in range(len(steps)) for by in (1, -1))
+    is_wrapped = max(sizes) - min(sizes[:-1] or sizes) < 2
+    apart = count == DECK_SIZE and STOCK_SIZE in cut and PYRAMID_SIZE not in cut and len(cut) < 8
+    fits_rows = {at for at in cut if at < PYRAMID_SIZE} <= {*_APEX_FIRST}
+    return not fits_rows and (stairs or (apart and not is_wrapped))

@@ -1,0 +1,221 @@
+"""Reading a game in progress. It shares its labels, spellings and layouts with decks."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import islice, product
+
+from ..cards import KING, NO_CARD, PAIR_TOTAL, rank_of, suit_of
+from ..layout import DECK_SIZE, PYRAMID_SIZE, ROWS
+from ..rules import Rules, as_rules
+from .deck import Deck, DeckError
+from .decoding import plain_text
+from .fields import Field, read_fields
+from .labels import read_label
+from .order import Written, by_number, from_the_top, split_off_pyramid
+from .position import (
+    GONE,
+    LOW_RANKS,
+    Position,
+    PositionError,
+    cards_without,
+    check_pile_sizes,
+    check_table,
+    most_pairs,
+)
+from .reader import read_decks, scan
+from .spellings import cards_in, quote, split_words
+
+MOST_CHARACTERS = 2**16
+_LABELS = "the labels are Pyramid, Waste, Stock, Removed and Pass"
+
+# Gone and unseen cards become words of their own, so that they are read like any other card.
+_UNSEEN_CARD = -1
+_GONE_WORD, _UNSEEN_WORD = "zg", "zu"
+_GONE_MARK = re.compile(r"(?<![\w.*-])(?:--?|\*\*?|\.\.?|__?|[·\u2013\u2014])(?![\w.*-])")
+_UNSEEN = r"\b(?:unseen|unknown|hidden)\b"
+_UNSEEN_COUNT = re.compile(rf"(?i)\b(\d\d?)\s++(?:cards? )?(?:{_UNSEEN}|face[ -]down)(?: cards?)?")
+_PASS = re.compile(r"(?i)\W*+(\d{1,9})(?:\.0)?(?: ?(?:of|/) ?(\d{1,9}))?\W*+")
+_NOTHING = re.compile(r"(?i)\W*+(?:0|none|empty|nothing)?\W*+")
+_ABOUT_THE_GAME = re.compile(rf"(?i)\b(?:pass|passes|redeals?|rules)\b|{_UNSEEN}")
+_ABOUT_THE_FILE = re.compile(r"(?i)\b(?:id|name|title|notes?|comment|date|seed|score|version)\b")
+_SIGN_OF_PLAY = re.compile(
+    rf"(?i)\b(?:waste|removed|pass)\b|\d (?:cards? )?(?:{_UNSEEN}|face.down)"
+)
+
+
+def read_position(
+    source: str | bytes, rules: Rules | str = "standard", stock_top: str = "first"
+) -> Position:
+    """The position in some text or in the bytes of a file. A deck is one before any move.
+
+    Raises `DeckError`, or its kind `PositionError`, with the cause. `stock_top` is as for
+    `read_decks`.
+    """
+    rules = as_rules(rules)
+    found = read_decks_or_position(source, rules, stock_top)
+    if isinstance(found, Position):
+        return found
+    if len(found) > 1:
+        raise PositionError(f"the text holds {len(found)} decks where one is needed")
+    return Position(rules, found[0].cards[:PYRAMID_SIZE], stock=found[0].cards[PYRAMID_SIZE:])
+
+
+def read_decks_or_position(
+    source: str | bytes, rules: Rules, stock_top: str = "first"
+) -> list[Deck] | Position:
+    text = plain_text(source)
+    try:
+        return read_decks(text, stock_top)
+    except DeckError:
+        start = text[:MOST_CHARACTERS]
+        has_gaps = _GONE_MARK.search(start) and "stock" in start.lower()
+        if not (has_gaps or _SIGN_OF_PLAY.search(start)) or len(text) > MOST_CHARACTERS:
+            raise
+    return _read(text, rules, stock_top == "last")
+
+
+def _read(text: str, rules: Rules, top_last: bool) -> Position:
+    fields = list(read_fields(text))
+    piles = _piles(fields)
+    if not {"Stock", "Deck"} & {read_label(name or text).part for _, name, text in fields}:
+        raise PositionError("there is no stock; add `Stock:` and its cards, or `Stock: 18 unseen`")
+    pyramid = _pyramid(piles["Pyramid"])
+    waste, removed = (_cards_of(from_the_top(piles[part], False)) for part in ("Waste", "Removed"))
+    stock = from_the_top(piles["Stock"], top_last)
+    unseen = sum(card.card == _UNSEEN_CARD for card in stock)
+    known = _cards_of(stock[: len(stock) - unseen])
+    check_table(pyramid, waste + known + removed)
+    check_pile_sizes(len(waste) + len(stock))
+    if not removed:
+        _refuse_counts(fields, has_suits=any(map(suit_of, pyramid)))
+        removed = _deduce_removed(pyramid, waste + known, unseen, rules)
+    elif (total := sum(map(bool, pyramid)) + len(waste + removed) + len(stock)) != DECK_SIZE:
+        raise PositionError(f"the piles hold {total} cards where a deck has {DECK_SIZE}")
+    return Position(rules, pyramid, waste, known, removed, _pass_number(fields, rules))
+
+
+def _piles(fields: list[Field]) -> dict[str, list[Written]]:
+    cards = list(scan(_card_fields(fields), _read_word, False, MOST_CHARACTERS**2))
+    has_pyramid = any(card.label.part == "Pyramid" for card in cards)
+    unnamed = {None: "Pyramid", "Deck": "Stock" if has_pyramid else "Pyramid"}
+    piles = defaultdict(list)
+    for card in cards:
+        part = unnamed.get(card.label.part) or str(card.label.part)
+        if card.title and (card is not cards[0] or part != "Pyramid"):
+            raise PositionError(f"{card.title} is not a label or a row of cards; {_LABELS}")
+        if part == "Pass":
+            raise PositionError(f"{card.place}: write the pass on one line, as in `Pass: 2`")
+        piles[part].append(card)
+    return defaultdict(list, {part: by_number(pile) for part, pile in piles.items()})
+
+
+def _card_fields(fields: list[Field]) -> Iterator[Field]:
+    """The fields as `scan` takes them. It skips notes, so those that may matter are refused."""
+    for place, name, text in fields:
+        label = read_label(name)
+        if label.part == "Pass" or (
+            label.part not in (None, "Pyramid") and _NOTHING.fullmatch(text)
+        ):
+            text = "\n"
+        text = _UNSEEN_COUNT.sub(lambda count: f" {_UNSEEN_WORD}" * int(count[1]), text)
+        words, note = split_words(text), text if label.known else name + text
+        is_setting = len(words) == 1 and not (label.known or label.number is not None)
+        is_setting &= not _ABOUT_THE_FILE.search(name)
+        is_about_the_game = _ABOUT_THE_GAME.search(note) and not _ABOUT_THE_FILE.search(name)
+        if not name.startswith("#") and (is_setting or is_about_the_game):
+            raise PositionError(f"{place}: {quote(name + text)} is not understood; {_LABELS}")
+        if unclear := next((word for word in words if re.fullmatch("(?i)[0x]+", word)), None):
+            if label.known and label.part != "Deck" and all(map(_read_word, words)):
+                raise PositionError(
+                    f"{place}: {quote(unclear)} is unclear; write T for a ten, "
+                    f"and {GONE} where a card is gone"
+                )
+        is_row = all(map(_read_word, words)) and (label.part == "Pyramid" or not label.part)
+        yield place, name, _GONE_MARK.sub(f" {_GONE_WORD} ", text) if is_row else text
+
+
+def _read_word(word: str) -> tuple[int, ...]:
+    marks = {_GONE_WORD: NO_CARD} | dict.fromkeys([_UNSEEN_WORD, "?", "??"], _UNSEEN_CARD)
+    return (marks[word],) if word in marks else cards_in(word)
+
+
+def _pyramid(cards: list[Written]) -> tuple[int, ...]:
+    starts = [at for at, card in enumerate(cards) if not at or "\n" in card.gap]
+    sizes = [end - start for start, end in zip(starts, [*starts[1:], len(cards)], strict=False)]
+    rows = list(range(1, ROWS + 1))
+    if len(cards) != PYRAMID_SIZE or (len(sizes) == ROWS and rows not in (sizes, sizes[::-1])):
+        found = f"rows of {', '.join(map(str, sizes[:9]))}" if sizes else "no rows"
+        raise PositionError(
+            f"the pyramid has {found}; write rows of 1 to {ROWS}, with {GONE} where a card is gone"
+        )
+    return _cards_of(split_off_pyramid(cards)[0], gaps=True)
+
+
+def _cards_of(pile: list[Written], gaps: bool = False) -> tuple[int, ...]:
+    for card in pile:
+        if card.card == _UNSEEN_CARD:
+            raise PositionError(f"{card.place}: only the bottom of the stock can be unseen")
+        if card.card == NO_CARD and not gaps:
+            raise PositionError(f"{card.place}: only the pyramid has places for gone cards")
+    return tuple(card.card for card in pile)
+
+
+def _refuse_counts(fields: list[Field], has_suits: bool) -> None:
+    """`Stock: 4` may be a card or a count, and only `Removed` would show which."""
+    for place, name, text in fields:
+        part, number = read_label(name).part, text.strip(" \t\n,;")
+        if (
+            (part == "Stock" or (part == "Waste" and has_suits))
+            and number.isdecimal()
+            and number != "0"
+        ):
+            raise PositionError(
+                f"{place}: {quote(number)} may be a card or a count; "
+                "list the cards with their suits, or write `Stock: 18 unseen`"
+            )
+
+
+def _pass_number(fields: list[Field], rules: Rules) -> int:
+    given = [
+        (place, text)
+        for place, name, text in fields
+        if read_label(name).part == "Pass" and split_words(text)
+    ]
+    if not given:
+        return 1
+    place, text = given[-1]
+    match = _PASS.fullmatch(text)
+    if not match or len(given) > 1:
+        raise PositionError(f"{place}: write the pass once, as in `Pass: 2`")
+    if match[2] and int(match[2]) != rules.passes:
+        raise PositionError(f"{place}: {rules.name} has {rules.passes} passes, not {match[2]}")
+    return int(match[1])
+
+
+def _deduce_removed(
+    pyramid: Sequence[int], others: Sequence[int], unseen: int, rules: Rules
+) -> tuple[int, ...]:
+    """The one choice of Kings and pairs, among the cards not shown, that leaves `unseen` cards."""
+    absent = cards_without([*pyramid, *others])
+    count = len(absent) - unseen
+    if not unseen or not count:
+        return absent[:count]
+    ranks = Counter(map(rank_of, absent))
+    choices = product(*(range(min(ranks[low], ranks[PAIR_TOTAL - low]) + 1) for low in LOW_RANKS))
+    fitting = (
+        pairs
+        for pairs in choices
+        if 0 <= count - 2 * sum(pairs) <= ranks[KING] and sum(pairs) <= most_pairs(pyramid, rules)
+    )
+    match list(islice(fitting, 2)):
+        case [pairs]:
+            lows = [low for low, times in zip(LOW_RANKS, pairs, strict=True) for _ in range(times)]
+            return (*lows, *(PAIR_TOTAL - low for low in lows), *[KING] * (count - 2 * len(lows)))
+        case []:
+            raise PositionError(
+                f"no removal of Kings and pairs leaves these cards and {unseen} unseen"
+            )
+    raise PositionError(
+        f"the {unseen} unseen cards are in doubt; add `Removed:` and the {count} cards that are gone"
+    )
