@@ -72,6 +72,11 @@ def flags(cli):
             yield f"pyramid {command} {flag}"
 
 
+def as_callers_see(lines):
+    """No call can tell what `*args` or `**options` is named."""
+    return {re.sub(r"\((var_\w+): \w+\)", r"(\1)", line) for line in lines}
+
+
 def playthrough(preset, deal, actions):
     env = gym.make(ENV_IDS[preset])
     observation, _ = env.reset(options={"deal": deal})
@@ -100,7 +105,7 @@ def scores_along_a_game(algo):
 def test_public_names_signatures_and_flags_remain(cli):
     promised = set((DATA / "interface.txt").read_text().splitlines())
     assert len(promised) > 300
-    assert promised - {*python_interface(), *flags(cli)} == set()
+    assert as_callers_see(promised) - as_callers_see([*python_interface(), *flags(cli)]) == set()
 
 
 @pytest.mark.parametrize("deal", PINNED["decks"])
@@ -110,6 +115,15 @@ def test_deal_numbers_keep_their_decks(deal):
         dealt.play(45)
         typed.play(45)
         assert dealt.view() == typed.view()
+
+
+def test_environments_keep_their_ids():
+    assert ENV_IDS == {
+        "standard": "PyramidSolitaire-v0",
+        "one-pass": "PyramidSolitaire-OnePass-v0",
+        "open-stock": "PyramidSolitaire-OpenStock-v0",
+        "clear-all": "PyramidSolitaire-ClearAll-v0",
+    }
 
 
 def test_seeds_keep_their_deals():
@@ -131,6 +145,15 @@ def test_stored_runs_compute_the_same_and_resume(algo, tmp_path):
     train(out=tmp_path / "run", resume=True, steps=17_408)
     progress = load_checkpoint(tmp_path / "run/latest.safetensors").progress
     assert [point.steps for point in progress.validations] == [8192, 16_384, 17_408]
+
+
+@pytest.mark.parametrize(
+    "path",
+    sorted(STORED.glob("*/*.safetensors")),
+    ids=lambda path: f"{path.parent.name}/{path.stem}",
+)
+def test_every_stored_checkpoint_plays(path):
+    assert play_episode(load_agent(path), deal=0).end().over
 
 
 def test_a_stored_result_opens_whole():

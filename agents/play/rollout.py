@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyramid_env import GameBatch, Rules, decks_of_deals
-from pyramid_env.deals import as_deal_array
 
 from ..protocol import AnyAgent, Seat
 
@@ -35,12 +34,12 @@ def win_rate(agent: AnyAgent, rules: Rules, deals: range) -> float:
     cleared = np.concatenate(
         [play_deals(agent, rules, part) for part in batches(deals, BATCH_SIZE)]
     )
-    return float(np.mean(cleared == rules.cards_to_clear))
+    return float(np.mean(rules.is_won(cleared)))
 
 
 def _play(agent: AnyAgent, rules: Rules, deals: Deals, seed: int) -> NDArray[np.int8]:
     games = GameBatch(rules, deals)
-    seat = Seat(agent, decks_of_deals(as_deal_array(deals)), seed)
+    seat = Seat(agent, decks_of_deals(deals), seed)
     cleared = np.zeros(len(deals), np.int8)
     playing = np.arange(len(deals))
     while len(games):
