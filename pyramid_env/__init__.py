@@ -15,7 +15,7 @@ keep_former_paths(
         "decks": "notation",
         "decks.deck": "notation.deck",
         "decks.decoding": "notation.decoding",
-        "decks.lines": "notation.lines",
+        "decks.lines": "notation.fields",
         "decks.notation": "notation.spellings",
         "decks.reader": "notation.reader",
         "engine.shuffle": "_support.splitmix",

@@ -15,6 +15,7 @@ from .envs.registration import MAX_EPISODE_STEPS as MAX_EPISODE_STEPS
 from .envs.single import PyramidEnv as PyramidEnv
 from .envs.vector import PyramidVectorEnv as PyramidVectorEnv
 from .game import Game as Game
+from .game import observe_position as observe_position
 from .lookahead import Afterstates as Afterstates
 from .lookahead import afterstates as afterstates
 from .lookahead import best_entries as best_entries
@@ -22,6 +23,9 @@ from .lookahead import forced_actions as forced_actions
 from .notation import Deck as Deck
 from .notation import DeckError as DeckError
 from .notation import read_decks as read_decks
+from .notation.position import Position as Position
+from .notation.position import PositionError as PositionError
+from .notation.position_reader import read_position as read_position
 from .notation.typed_moves import action_from_text as action_from_text
 from .observation import as_batch as as_batch
 from .observation import exposed_positions as exposed_positions
@@ -31,6 +35,9 @@ from .render.ansi import render_text as render_text
 from .render.image import render_image as render_image
 from .rules import PRESETS as PRESETS
 from .rules import Rules as Rules
+from .solver.odds import Advice as Advice
+from .solver.odds import MoveOdds as MoveOdds
+from .solver.odds import advise as advise
 from .solver.pairing import Pairings as Pairings
 from .solver.pairing import pairings as pairings
 from .solver.sampling import sampled_wins as sampled_wins

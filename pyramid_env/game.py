@@ -7,10 +7,12 @@ from .actions import ACTIONS, IllegalActionError, check_action
 from .deals import SPLITS, TYPED_DECK, check_deal
 from .engine.dealing import start_deals, start_decks
 from .engine.observe import observe_all
+from .engine.placing import place, position_of
 from .engine.restore import restore, shuffle_unseen_rows
 from .engine.state import copy_rows, new_games
 from .engine.step import NO_ROW, play_rows
 from .notation import Deck, as_deck
+from .notation.position import Position, PositionError
 from .observation import Observation, ObservationLike, as_batch, unpack
 from .rules import Rules, as_rules
 from .view import View
@@ -57,6 +59,23 @@ class Game:
         seeds = np.random.default_rng(rng).integers(2**64, size=1, dtype=np.uint64)
         shuffle_unseen_rows(records, seeds)
         return cls._from_records(records, rules)
+
+    @classmethod
+    def from_position(
+        cls, position: Position, rng: np.random.Generator | int | None = None
+    ) -> "Game":
+        """The game in this position. Unseen cards are refused, unless `rng` is to shuffle them."""
+        if not isinstance(position, Position):
+            raise ValueError(f"this takes what read_position gives, not {type(position).__name__}")
+        records = place(position)
+        if rng is not None:
+            seeds = np.random.default_rng(rng).integers(2**64, size=1, dtype=np.uint64)
+            shuffle_unseen_rows(records, seeds)
+        elif position.unseen:
+            raise PositionError(
+                f"the stock has {len(position.unseen)} unseen, so it is no one game"
+            )
+        return cls._from_records(records, position.rules)
 
     @classmethod
     def _from_records(cls, records: Records, rules: Rules) -> "Game":
@@ -115,6 +134,10 @@ class Game:
         """The observation that `PyramidEnv` would give, with the memory keys."""
         return {key: values[0] for key, values in unpack(observe_all(self._records)).items()}
 
+    def position(self) -> Position:
+        """What its player knows. `str` of that is the text that `read_position` reads."""
+        return position_of(self._records[0], self._rules)
+
     def view(self) -> View:
         """The face-up cards, for rendering and for putting moves into words."""
         return View.of(self._records[0], self._rules)
@@ -130,3 +153,8 @@ class Game:
     def __repr__(self) -> str:
         source = "no deal number" if self.deal == TYPED_DECK else f"deal {self.deal}"
         return f"<Game: {self._rules.name}, {source}, {self.cards_cleared} cards cleared>"
+
+
+def observe_position(position: Position) -> Observation:
+    """The observation that `PyramidEnv` would give in this position, with the memory keys."""
+    return Game.from_position(position, rng=0).observe()

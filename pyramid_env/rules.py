@@ -1,12 +1,13 @@
 """The variants of the game."""
 
+import re
 from dataclasses import dataclass
 from typing import Any, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ._support.checks import check_choice, check_flag, check_integer
+from ._support.checks import check_flag, check_integer
 from .layout import DECK_SIZE, PYRAMID_SIZE
 
 MAX_PASSES = 9
@@ -38,8 +39,16 @@ class Rules:
 
     @staticmethod
     def preset(name: str) -> "Rules":
-        """The rules that have this name in `PRESETS`."""
-        return PRESETS[check_choice("rules", name, PRESETS)]
+        """The rules that have this name in `PRESETS`, or that a list with commas combines.
+
+        Each item is a preset or `passes=N`, as in `open-stock,clear-all` or `passes=2,open-stock`.
+        """
+        settings: dict[str, Any] = {}
+        for item in name.split(",") if isinstance(name, str) else [name]:
+            for key, value in _settings_of(item).items():
+                if settings.setdefault(key, value) != value:
+                    raise ValueError(f"the rules {name!r} give {key} twice")
+        return Rules(**settings)
 
     @property
     def name(self) -> str:
@@ -68,9 +77,22 @@ PRESETS = {
     "open-stock": Rules(open_stock=True),
     "clear-all": Rules(clear_all=True),
 }
-"""The named rules. The environment ids and the commands' choices are made from these."""
+"""The named rules. The environment ids and the commands' help are made from these."""
+
+
+def _settings_of(item: object) -> dict[str, Any]:
+    """What one item of a list of rules changes."""
+    word = item.strip().lower() if isinstance(item, str) else ""
+    if passes := re.fullmatch(r"passes ?= ?(\d{1,9})", word):
+        return {"passes": int(passes[1])}
+    if word not in PRESETS:
+        raise ValueError(
+            f"rules must be one of {', '.join(PRESETS)} or passes=N, "
+            f"or several joined by commas; not {item!r}"
+        )
+    return dict(vars(PRESETS[word]).items() - vars(Rules()).items())
 
 
 def as_rules(rules: Rules | str) -> Rules:
-    """Accept a `Rules` or a preset's name."""
+    """Accept a `Rules`, or what `Rules.preset` takes."""
     return rules if isinstance(rules, Rules) else Rules.preset(rules)

@@ -14,6 +14,7 @@ COMMANDS = {
     "train": "train an agent, and compare it with greedy",
     "evaluate": "compare agents on the same deals",
     "solve": "find out whether deals can be won, and how",
+    "advise": "give the odds of each move in a game of your own",
     "watch": "show an agent playing",
     "play": "play a game yourself",
 }

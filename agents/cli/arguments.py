@@ -4,24 +4,32 @@ import os
 import re
 import secrets
 import sys
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 
 import tyro
 
 from pyramid_env import PRESETS, SPLITS, Deck, DeckError, read_decks
-from pyramid_env.notation import as_deck
 from pyramid_env.notation.decoding import MAX_BYTES
 
 from .console import STANDARD_STREAM
 
 Arguments = TypeVar("Arguments")
+Cards = TypeVar("Cards")
+
+_RULES_HELP = f"{', '.join(PRESETS)} or passes=N; commas combine them, as in open-stock,clear-all."
+_STOCK_TOP_HELP = "Where the top of a typed stock is, unless its label says so."
+_RULES_OPTION = tyro.conf.arg(
+    metavar="RULES", help=_RULES_HELP, help_behavior_hint="(default: standard)"
+)
+Preset = Annotated[str, _RULES_OPTION]
+OptionalPreset = Annotated[str | None, _RULES_OPTION]
+StockTop = Annotated[Literal["first", "last"], tyro.conf.arg(help=_STOCK_TOP_HELP)]
 
 if TYPE_CHECKING:
-    Preset = str
     Split = str
 else:  # tyro takes its choices from a Literal, which a type checker cannot work out.
-    Preset = Literal[*PRESETS]
     Split = Literal[*SPLITS]
 
 DEFAULT_ADVISER = "planner"
@@ -51,7 +59,7 @@ def parse_deals(text: str) -> range:
     return range(int(match[1] or 0), int(match[2]))
 
 
-def read_deck_file(path: str) -> list[Deck]:
+def read_cards_file(path: str, read: Callable[[bytes], Cards]) -> Cards:
     # One byte past the limit is enough for the reader to refuse it.
     if path == STANDARD_STREAM:
         data = sys.stdin.buffer.read(MAX_BYTES + 1)
@@ -59,25 +67,26 @@ def read_deck_file(path: str) -> list[Deck]:
         with Path(path).open("rb") as file:
             data = file.read(MAX_BYTES + 1)
     try:
-        return read_decks(data)
+        return read(data)
     except DeckError as error:
         raise DeckError(
             f"{'standard input' if path == STANDARD_STREAM else path}: {error}"
         ) from None
 
 
-def one_deck(text_or_path: str | None) -> Deck | None:
+def one_deck(text_or_path: str | None, stock_top: str = "first") -> Deck | None:
     """`--deck` takes the cards themselves, or a file of them."""
     if text_or_path is None:
         return None
     if text_or_path != STANDARD_STREAM and not os.path.exists(text_or_path):  # noqa: PTH110
         try:
-            return as_deck(text_or_path)
+            decks = read_decks(text_or_path, stock_top)
         except DeckError as error:
             raise DeckError(f"--deck is neither a file nor a deck: {error}") from None
-    decks = read_deck_file(text_or_path)
+    else:
+        decks = read_cards_file(text_or_path, lambda data: read_decks(data, stock_top))
     if len(decks) > 1:
-        raise DeckError(f"{text_or_path} holds {len(decks)} decks where one is needed")
+        raise DeckError(f"--deck holds {len(decks)} decks where one is needed")
     return decks[0]
 
 

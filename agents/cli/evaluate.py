@@ -28,7 +28,6 @@ class Arguments:
     name=spec names one, and name=runs/ppo-* groups several. By default, all that ship but the
     planner."""
     rules: Preset = "standard"
-    """The preset."""
     deals: str = "10000"
     """N for the first N deals of the split, or A:B for offsets A to B-1."""
     split: Split = "test"
@@ -58,7 +57,7 @@ class Arguments:
     differ: str | None = None
     """Two agents' names, joined by a comma: list the deals that just one of them won."""
     mistakes: int = 0
-    """For each agent, say in hindsight how it lost this many winnable deals."""
+    """For each agent, say in hindsight how it lost this many winnable deals, with the odds."""
 
 
 def main(arguments: list[str]) -> int:

@@ -1,22 +1,20 @@
 """A person's seat at a game: reading what they type, and answering."""
 
-import shutil
-import textwrap
 from collections.abc import Callable
 from datetime import date
 
 import numpy as np
 
-from pyramid_env import DRAW, Game, action_from_text, as_batch
+from pyramid_env import DRAW, Game, action_from_text, advise, as_batch
 from pyramid_env.actions import as_actions
 from pyramid_env.deals import TYPED_DECK
 from pyramid_env.layout import DECK_SIZE
 
-from .._support.text import printable
 from ..protocol import Seat
 from ..registry import load_agent
 from .arguments import DEFAULT_ADVISER, random_deal
-from .screen import ask, draw, fitting_style
+from .odds_text import odds_sentence
+from .screen import DRAW_WORDS, ask, check_legal, draw, fitting_style, is_quit, say
 
 HELP = (
     "Type two cards that make 13 (5h 8s, or 5 8), or a King. Enter or d draws. "
@@ -33,10 +31,11 @@ def daily_deal(day: date) -> int:
 class Table:
     def __init__(self, game: Game, adviser: str) -> None:
         self.game = game
+        self._hinted: int | None = None
         # The planner is slow to load and cannot be misspelt, so it waits for the first hint.
         self._adviser = None if adviser == DEFAULT_ADVISER else load_agent(adviser, game.rules)
         self._commands: dict[tuple[str, ...], Callable[[], str]] = {
-            ("", "d", "draw", "redeal"): lambda: self._play(DRAW),
+            ("", *DRAW_WORDS): lambda: self._play(DRAW),
             ("u", "undo"): self._undo,
             ("h", "hint"): self._hint,
             ("n", "new"): lambda: self._start(random_deal()),
@@ -48,18 +47,18 @@ class Table:
         message = HELP
         while True:
             title = "Your deck" if self.game.deal == TYPED_DECK else f"Deal {self.game.deal}"
-            draw([(title, self.game.view())])
+            draw([(title, self.game.view())], self._hinted)
             if self.game.over and not message:
                 message = "Type new, undo or quit."
-            if message:
-                print(textwrap.fill(printable(message), shutil.get_terminal_size().columns))
+            say(message)
             typed = ask("> ")
-            if typed is None or typed.lower() in ("quit", "exit"):  # A lone q is a Queen.
+            if typed is None or is_quit(typed):
                 return
             message = self.answer(typed)
 
     def answer(self, typed: str) -> str:
         """Carry out a command or a move, and return what there is to say about it."""
+        self._hinted = None
         try:
             for words, command in self._commands.items():
                 if typed.lower() in words:
@@ -69,8 +68,7 @@ class Table:
             return f"No: {error}. Type ? for help."
 
     def _play(self, action: int) -> str:
-        if action not in self.game.legal_actions():
-            raise ValueError(self.game.view().why_illegal(action, fitting_style().name))
+        check_legal(self.game, action)
         self.game.play(action)
         return ""
 
@@ -93,4 +91,6 @@ class Table:
             self.game.copy().play(action)
         except Exception as error:
             raise ValueError(f"the adviser failed: {type(error).__name__}: {error}") from error
-        return f"Hint: {self.game.view().describe(action, fitting_style().name)}."
+        self._hinted = action
+        move = self.game.view().describe(action, fitting_style().name)
+        return f"Hint: {move}. {odds_sentence(advise(self.game), action)}"

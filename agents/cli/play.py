@@ -1,12 +1,11 @@
 """`pyramid play`."""
 
-import contextlib
 from dataclasses import dataclass
 from datetime import date
 
 from pyramid_env import Rules
 
-from .arguments import DEFAULT_ADVISER, Preset, one_deck, parse, random_deal
+from .arguments import DEFAULT_ADVISER, Preset, StockTop, one_deck, parse, random_deal
 
 
 @dataclass(frozen=True)
@@ -14,11 +13,11 @@ class Arguments:
     """Play a game yourself, by typing cards."""
 
     rules: Preset = "standard"
-    """The preset."""
     deal: int | None = None
     """A deal number; by default a random one."""
     deck: str | None = None
     """The 52 cards, or a file of them."""
+    stock_top: StockTop = "first"
     daily: bool = False
     """Today's deal, the same for everyone with that date."""
     adviser: str = DEFAULT_ADVISER
@@ -34,10 +33,8 @@ def main(arguments: list[str]) -> int:
 
     from .human_game import Table, daily_deal
 
-    with contextlib.suppress(ImportError):
-        import readline  # noqa: F401 - Importing it gives `input` its line editing.
-
-    deck, deal = one_deck(args.deck), daily_deal(date.today()) if args.daily else args.deal
+    deck = one_deck(args.deck, args.stock_top)
+    deal = daily_deal(date.today()) if args.daily else args.deal
     if deck is None and deal is None:
         deal = random_deal()
     Table(Game(Rules.preset(args.rules), deal, deck), args.adviser).run()

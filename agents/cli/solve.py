@@ -1,19 +1,23 @@
 """`pyramid solve`."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from tyro.conf import Positional
 
-from pyramid_env import DRAW, Deck, Rules, split_deals
+from pyramid_env import DRAW, Deck, Position, Rules, split_deals
+from pyramid_env.deals import check_deal
+from pyramid_env.notation.position_reader import read_decks_or_position
 
-from .arguments import Preset, Split, parse, parse_deals, read_deck_file
+from .arguments import Preset, Split, StockTop, parse, parse_deals, read_cards_file
 from .console import check_outputs, progress, write_output
 
 if TYPE_CHECKING:
     from pyramid_env import Game, Solution
+
+Source = int | Deck | Position
 
 
 @dataclass(frozen=True)
@@ -21,13 +25,15 @@ class Arguments:
     """Find out whether deals can be won, knowing the stock, and how. By default, deal 0."""
 
     file: Positional[str | None] = None
-    """A file of decks, or - for standard input."""
+    """A file of decks, or of one position with no unseen cards; or - for standard input."""
+    deal: int | None = None
+    """One deal number."""
     deals: str | None = None
     """N for the first N deals of the split, or A:B for offsets A to B-1."""
     split: Split = "test"
     """The split that --deals counts in."""
     rules: Preset = "standard"
-    """The preset."""
+    stock_top: StockTop = "first"
     shortest: bool = False
     """Find a line with the fewest moves, draws and redeals included."""
     lines: bool = False
@@ -45,19 +51,12 @@ class Arguments:
 def main(arguments: list[str]) -> int:
     args: Arguments = parse(Arguments, "solve", arguments)
     quiet = check_outputs(args.json)
-    sources, rules = _sources(args), Rules.preset(args.rules)
+    rules = Rules.preset(args.rules)
+    sources = _sources(args, rules)
 
     from .._support.storage import to_json
-    from ..play.solving import solve_many, start_game
 
-    solutions = solve_many(
-        sources,
-        rules,
-        shortest=args.shortest,
-        max_nodes=args.max_nodes,
-        jobs=args.jobs,
-        scheduler=args.scheduler,
-    )
+    solutions = _solutions(sources, rules, args)
     counts: Counter[str] = Counter()
     results: list[dict[str, Any]] = []
     with progress() as show_progress:
@@ -66,13 +65,11 @@ def main(arguments: list[str]) -> int:
             counts[solution.status] += 1
             show_progress("solving", number, len(sources))
             if args.json:
-                origin = {"deck": str(source)} if isinstance(source, Deck) else {"deal": source}
-                results.append(origin | vars(solution))
+                results.append(_origin(source) | vars(solution))
             if not quiet:
-                label = f"Deck {number}" if isinstance(source, Deck) else f"Deal {source}"
-                print(f"{label}: {_verdict(solution, args.shortest)}")
+                print(f"{_label(source, number)}: {_verdict(solution, args.shortest)}")
                 if solution.actions and (args.lines or len(sources) == 1):
-                    print(*line_in_words(start_game(source, rules), solution.actions), sep="\n")
+                    print(*line_in_words(_start(source, rules), solution.actions), sep="\n")
     if args.json:
         document = {
             "rules": rules,
@@ -81,6 +78,10 @@ def main(arguments: list[str]) -> int:
             "results": results,
         }
         write_output(args.json, to_json("solutions", document))
+    if not quiet and len(sources) == 1 and not isinstance(source := sources[0], int):
+        # A stock that was written with its top last cannot be told from any other.
+        read = source if isinstance(source, Position) else Position.of_deck(source, rules)
+        print(f"\nIt was read as this, with each pile from its top:\n{read}")
     if not quiet and len(sources) > 1:
         print(
             f"{counts['winnable']:,} of {len(sources):,} winnable "
@@ -90,12 +91,63 @@ def main(arguments: list[str]) -> int:
     return 0
 
 
-def _sources(args: Arguments) -> Sequence[int] | Sequence[Deck]:
+def _sources(args: Arguments, rules: Rules) -> Sequence[Source]:
+    if args.deal is not None:
+        if args.file is not None or args.deals is not None or args.split != Arguments.split:
+            raise ValueError("--deal names one deal, so it takes no file, --deals or --split")
+        return [check_deal(args.deal)]
     if args.file is None:
         return split_deals(args.split, parse_deals("1" if args.deals is None else args.deals))
     if args.deals is not None:
         raise ValueError("give a file or --deals, not both")
-    return read_deck_file(args.file)
+    read = read_cards_file(
+        args.file, lambda data: read_decks_or_position(data, rules, args.stock_top)
+    )
+    if not isinstance(read, Position):
+        return read
+    if read.unseen:
+        raise ValueError(
+            f"solve needs the whole stock, and this has {len(read.unseen)} unseen; "
+            "`pyramid advise` gives the odds"
+        )
+    return [read]
+
+
+def _solutions(sources: Any, rules: Rules, args: Arguments) -> Iterator["Solution"]:
+    from pyramid_env import solve
+
+    from ..play.solving import solve_many
+
+    if isinstance(sources[0], Position):
+        return iter([solve(_start(sources[0], rules), args.shortest, args.max_nodes)])
+    return solve_many(
+        sources,
+        rules,
+        shortest=args.shortest,
+        max_nodes=args.max_nodes,
+        jobs=args.jobs,
+        scheduler=args.scheduler,
+    )
+
+
+def _start(source: Source, rules: Rules) -> "Game":
+    from pyramid_env import Game
+
+    from ..play.solving import start_game
+
+    return Game.from_position(source) if isinstance(source, Position) else start_game(source, rules)
+
+
+def _origin(source: Source) -> dict[str, Any]:
+    if isinstance(source, int):
+        return {"deal": source}
+    return {"deck" if isinstance(source, Deck) else "position": str(source)}
+
+
+def _label(source: Source, number: int) -> str:
+    if isinstance(source, int):
+        return f"Deal {source}"
+    return f"Deck {number}" if isinstance(source, Deck) else "The position"
 
 
 def _verdict(solution: "Solution", shortest: bool) -> str:

@@ -10,7 +10,7 @@ import tyro
 from .._support.text import printable
 from ..learning.config import CONFIGS, DEFAULT_ALGO, Config
 from ..learning.runs import Run
-from .arguments import Preset, parse
+from .arguments import OptionalPreset, parse
 from .console import progress, report, show
 
 _FINAL_DEALS = 10_000
@@ -22,8 +22,7 @@ class Arguments:
 
     algo: Literal["ppo", "dqn", "value"] | None = None
     """The learner; ppo by default. Add --help to see its own options."""
-    rules: Preset | None = None
-    """The preset; standard by default."""
+    rules: OptionalPreset = None
     out: Path | None = None
     """The run folder; by default a new one under runs/."""
     resume: bool = False

@@ -9,7 +9,7 @@ from pyramid_env import Rules
 
 from .._support.text import printable
 from . import AGENT_FAILED
-from .arguments import Preset, one_deck, parse, random_deal
+from .arguments import OptionalPreset, StockTop, one_deck, parse, random_deal
 from .console import check_outputs, report
 
 if TYPE_CHECKING:
@@ -26,12 +26,12 @@ class Arguments:
     """Any agent that evaluate takes but the oracle; by default value."""
     versus: str | None = None
     """A second agent, on the same cards."""
-    rules: Preset | None = None
-    """The preset; standard by default."""
+    rules: OptionalPreset = None
     deal: int | None = None
     """A deal number; by default a random one."""
     deck: str | None = None
     """The 52 cards, or a file of them."""
+    stock_top: StockTop = "first"
     seed: int = 0
     """For agents that play at random."""
     speed: float = 3.0
@@ -82,7 +82,7 @@ def _episodes(args: Arguments) -> list["Episode"]:
         specs = [args.versus]
     else:
         episodes, rules, deal = [], Rules.preset(args.rules or "standard"), args.deal
-        deck = None if args.deck is None else str(one_deck(args.deck))
+        deck = None if args.deck is None else str(one_deck(args.deck, args.stock_top))
         if deal is None and deck is None:
             deal = random_deal()
         specs = ["value" if args.agent is None else args.agent, args.versus]

@@ -1,10 +1,11 @@
 """Where a winnable game was lost. It sees the stock, so the agent may not have known better."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from pyramid_env import Game, View, solve, winning_actions
+from pyramid_env import Advice, Game, Position, View, advise, solve, winning_actions
 
 from ..play.episodes import Episode, play_episode
 from ..protocol import AnyAgent
@@ -20,18 +21,38 @@ class Mistake:
         view: The position before it.
         action: What was played.
         winning_actions: What would have kept the game winnable.
+        position: What the player knew before it.
     """
 
     move_number: int
     view: View
     action: int
     winning_actions: list[int]
+    position: Position | None = None
+
+    @cached_property
+    def advice(self) -> Advice | None:
+        """The odds of each move, from what the player knew."""
+        return None if self.position is None else advise(self.position)
 
     def __str__(self) -> str:
         better = " or ".join(f'"{self.view.describe(action)}"' for action in self.winning_actions)
         return (
             f'In hindsight, move {self.move_number}, "{self.view.describe(self.action)}", '
             f"lost the game; {better} kept it winnable."
+        ) + (f" {self._judgement(self.advice)}" if self.advice else "")
+
+    def _judgement(self, advice: Advice) -> str:
+        if advice.exact:
+            return "A blunder: no card was unseen."
+        played, best = advice.odds_of(self.action), advice.moves[0]
+        odds = f"perfect play after it could win {played.winnable:.1%} of the possible stocks"
+        if played.winnable == best.winnable:
+            return f"Bad luck: {odds}, and no move had better odds."
+        is_close = best.winnable - played.winnable < advice.margin + played.unknown
+        return (
+            f"{'A close call' if is_close else 'A blunder'}: {odds}, "
+            f'against {best.winnable:.1%} after "{self.view.describe(best.action)}".'
         )
 
 
@@ -44,7 +65,7 @@ def find_mistake(episode: Episode, max_nodes: int | None = None) -> Mistake | No
         if len(game.legal_actions()) > 1 and action not in (
             winning := winning_actions(game, max_nodes)
         ):
-            return Mistake(number, game.view(), action, winning)
+            return Mistake(number, game.view(), action, winning, game.position())
         game.play(action)
     return None
 

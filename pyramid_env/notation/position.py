@@ -10,7 +10,7 @@ import numpy as np
 from ..cards import ACE, KING, NEW_DECK, NO_CARD, PAIR_TOTAL, SUITS, card_text, rank_of, suit_of
 from ..layout import LANE_OF, OVERLAPS, PYRAMID_SIZE, ROW_OF, ROWS, STOCK_SIZE, position_at
 from ..rules import Rules
-from .deck import CARDS, DeckError, count_of_rank
+from .deck import CARDS, Deck, DeckError, count_of_rank
 
 GONE = "--"
 LOW_RANKS = range(ACE, PAIR_TOTAL // 2 + 1)  # One rank of each pair.
@@ -48,6 +48,11 @@ class Position:
         self._check_piles()
         self._check_removed()
 
+    @classmethod
+    def of_deck(cls, deck: Deck, rules: Rules) -> "Position":
+        """Before any move, with the whole stock known."""
+        return cls(rules, deck.cards[:PYRAMID_SIZE], stock=deck.cards[PYRAMID_SIZE:])
+
     @property
     def unseen(self) -> tuple[int, ...]:
         """The cards below the known stock, sorted by rank. They have suits if all others do."""
@@ -71,7 +76,8 @@ class Position:
         rows = (self.pyramid[position_at(row, 0) :][: row + 1] for row in range(ROWS))
         lines = [" ".join(text.rjust(2) for text in _texts(row)).center(20) for row in rows]
         for label, texts in piles.items():
-            lines += textwrap.wrap(" ".join([f"{label}:", *texts]), 79, subsequent_indent="  ")
+            if texts or label == "Stock":
+                lines += textwrap.wrap(" ".join([f"{label}:", *texts]), 79, subsequent_indent="  ")
         return "\n".join(line.rstrip() for line in ["Pyramid:", *lines]).replace("\xa0", " ")
 
     def _check_piles(self) -> None:

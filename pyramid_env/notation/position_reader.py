@@ -58,7 +58,7 @@ def read_position(
         return found
     if len(found) > 1:
         raise PositionError(f"the text holds {len(found)} decks where one is needed")
-    return Position(rules, found[0].cards[:PYRAMID_SIZE], stock=found[0].cards[PYRAMID_SIZE:])
+    return Position.of_deck(found[0], rules)
 
 
 def read_decks_or_position(
@@ -125,13 +125,14 @@ def _card_fields(fields: list[Field]) -> Iterator[Field]:
         is_about_the_game = _ABOUT_THE_GAME.search(note) and not _ABOUT_THE_FILE.search(name)
         if not name.startswith("#") and (is_setting or is_about_the_game):
             raise PositionError(f"{place}: {quote(name + text)} is not understood; {_LABELS}")
-        if unclear := next((word for word in words if re.fullmatch("(?i)[0x]+", word)), None):
-            if label.known and label.part != "Deck" and all(map(_read_word, words)):
-                raise PositionError(
-                    f"{place}: {quote(unclear)} is unclear; write T for a ten, "
-                    f"and {GONE} where a card is gone"
-                )
-        is_row = all(map(_read_word, words)) and (label.part == "Pyramid" or not label.part)
+        are_cards = all(map(_read_word, words)) and (label.known or label.number is not None)
+        unclear = [word for word in words if re.fullmatch("(?i)[0x]+", word)]
+        if unclear and are_cards and (label.part != "Deck" or len(words) > 1):
+            raise PositionError(
+                f"{place}: {quote(unclear[0])} is unclear; write T for a ten, "
+                f"and {GONE} where a card is gone"
+            )
+        is_row = are_cards and label.part in (None, "Pyramid")
         yield place, name, _GONE_MARK.sub(f" {_GONE_WORD} ", text) if is_row else text
 
 
@@ -217,5 +218,5 @@ def _deduce_removed(
                 f"no removal of Kings and pairs leaves these cards and {unseen} unseen"
             )
     raise PositionError(
-        f"the {unseen} unseen cards are in doubt; add `Removed:` and the {count} cards that are gone"
+        f"the {unseen} unseen cards are in doubt; add `Removed:` and the {count} that are gone"
     )

@@ -7,7 +7,7 @@ from ..actions import DRAW, action_from_slots
 from ..cards import NO_CARD, NO_SUIT, CardNamer, card_text, rank_of, suit_of
 from ..layout import LANES, STOCK_SLOT, WASTE_SLOT
 from .decoding import plain_text
-from .spellings import cards_in, split_words
+from .spellings import cards_in, quote, split_words
 
 _FILLERS = {"remove", "and", "with", "from", "the", "in"}
 _PILES = {"w": WASTE_SLOT, "waste": WASTE_SLOT, "stock": STOCK_SLOT}
@@ -44,6 +44,17 @@ def action_from_text(view: FaceUpCards, text: str, name: CardNamer = card_text) 
     return action_from_slots(*slots)
 
 
+def cards_from_text(text: str) -> tuple[int, ...]:
+    """The cards on a typed line. Raises ValueError for any other word."""
+    return tuple(card for word in split_words(plain_text(text)) for card in _cards_of(word))
+
+
+def _cards_of(word: str) -> tuple[int, ...]:
+    if not cards_in(word):
+        raise ValueError(f"{quote(word)} is not a card")
+    return cards_in(word)
+
+
 def _named_cards(text: str) -> list[tuple[int, int | None]]:
     """Each card with the slot that the text puts it in. A pile named alone has NO_CARD."""
     named: list[tuple[int, int | None]] = []
@@ -56,28 +67,27 @@ def _named_cards(text: str) -> list[tuple[int, int | None]]:
             card = named.pop()[0] if named and (locates or len(named) == 2) else NO_CARD
             named.append((card, slot))
             locates = False
-        elif cards_in(word):
-            named += [(card, None) for card in cards_in(word)]
         else:
-            raise ValueError(f"{word!r} is not a card")
+            named += [(card, None) for card in _cards_of(word)]
     return named
 
 
 def _slot_of(view: FaceUpCards, card: int, slot: int | None, name: CardNamer) -> int:
     if slot is not None and card == NO_CARD:
         return slot
-    slots = [at for at, held in enumerate(view.slots) if _is(held, card) and slot in (None, at)]
+    slots = [at for at, held in enumerate(view.slots) if is_card(held, card) and slot in (None, at)]
     if len(slots) == 1:
         return slots[0]
     if slots:
         choices = " or ".join(_how_to_name(view, at, name) for at in slots)
         raise ValueError(f"more than one {name(card)} is playable: {choices}")
-    if slot is None and any(_is(held, card) for held in view.pyramid):
+    if slot is None and any(is_card(held, card) for held in view.pyramid):
         raise ValueError(f"{name(card)} is covered")
     raise ValueError(f"{name(card)} is not among the playable cards")
 
 
-def _is(held: int, named: int) -> bool:
+def is_card(held: int, named: int) -> bool:
+    """Whether a name can mean this card. Suits count only where both have one."""
     if NO_SUIT in (suit_of(held), suit_of(named)):
         return rank_of(held) == rank_of(named)
     return held == named

@@ -5,11 +5,13 @@ import sys
 from dataclasses import dataclass
 from typing import TextIO
 
+from ..actions import DRAW, slots_of_action
 from ..cards import NO_CARD, SUIT_SYMBOLS, card_text, is_red
-from ..layout import ROWS, STOCK_SLOT, WASTE_SLOT, position_at
+from ..layout import LANE_OF, ROWS, STOCK_SLOT, WASTE_SLOT, position_at
 from ..view import View
 
 _RESET, _BOLD, _DIM, _RED = "\x1b[0m", "\x1b[1m", "\x1b[2m", "\x1b[31m"
+_REVERSE = "\x1b[7m"
 _GAP_SYMBOL = "·"
 
 
@@ -48,11 +50,15 @@ class TextStyle:
         return card_text(card, symbols=self.symbols, ten="T" if self.compact else "10")
 
 
-def render_text(view: View, style: TextStyle | None = None) -> str:
-    """The pyramid, the piles and the last move. Playable cards stand in brackets."""
+def render_text(view: View, style: TextStyle | None = None, marked: int | None = None) -> str:
+    """The pyramid, the piles and the last move. Playable cards stand in brackets.
+
+    The cards of a `marked` action stand between `>` and `<`, as does the stock for a draw.
+    """
     style = style or TextStyle.for_stream()
-    lines = [_pyramid_row(view, row, style) for row in range(ROWS)]
-    lines += ["", _piles(view, style), progress_text(view)]
+    slots = () if marked is None else slots_of_action(marked)
+    lines = [_pyramid_row(view, row, style, slots) for row in range(ROWS)]
+    lines += ["", _piles(view, style, slots, marked == DRAW), progress_text(view)]
     if view.last_move:
         lines.append(f"Last: {view.last_move.words(style.name)}")
     if view.over:
@@ -71,29 +77,40 @@ def ending_text(view: View) -> str:
     return "Won!" if view.won else "Lost."
 
 
-def _pyramid_row(view: View, row: int, style: TextStyle) -> str:
+def _pyramid_row(view: View, row: int, style: TextStyle, marked: tuple[int, ...]) -> str:
     indent = " " * ((ROWS - 1 - row) * style.cell_width // 2)
     positions = (position_at(row, column) for column in range(row + 1))
-    return indent + "".join(_cell(view.pyramid[at], at in view.exposed, style) for at in positions)
+    return indent + "".join(
+        _cell(view.pyramid[at], at in view.exposed, LANE_OF[at] in marked, style)
+        for at in positions
+    )
 
 
-def _piles(view: View, style: TextStyle) -> str:
+def _piles(view: View, style: TextStyle, marked: tuple[int, ...], draws: bool) -> str:
     stock = f"Stock {view.stock_count:<2} "
+    if draws:
+        stock = _painted(f">{stock.strip()}<", _BOLD + _REVERSE, style)
     if view.rules.open_stock:
-        stock += _cell(view.slots[STOCK_SLOT], True, style)
-    waste = f"Waste {view.waste_count:<2} " + _cell(view.slots[WASTE_SLOT], True, style)
+        stock += _cell(view.slots[STOCK_SLOT], True, STOCK_SLOT in marked, style)
+    waste = f"Waste {view.waste_count:<2} "
+    waste += _cell(view.slots[WASTE_SLOT], True, WASTE_SLOT in marked, style)
     return stock + ("" if style.compact else "  ") + " " + waste
 
 
-def _cell(card: int, playable: bool, style: TextStyle) -> str:
+def _cell(card: int, playable: bool, marked: bool, style: TextStyle) -> str:
     if card == NO_CARD:
         text, codes = "  " + (_GAP_SYMBOL if style.symbols else "."), _DIM
     else:
         name = style.name(card).rjust(2)
         text = f"[{name}]" if playable else f" {name}"
         codes = (_BOLD if playable else _DIM) + (_RED if is_red(card) else "")
-    padding = " " * (style.cell_width - len(text))
-    return (f"{codes}{text}{_RESET}" if style.colour else text) + padding
+        if playable and marked:
+            text, codes = f">{name}<", codes + _REVERSE
+    return _painted(text, codes, style) + " " * (style.cell_width - len(text))
+
+
+def _painted(text: str, codes: str, style: TextStyle) -> str:
+    return f"{codes}{text}{_RESET}" if style.colour else text
 
 
 def _wants_colour(stream: TextIO) -> bool:

@@ -1,0 +1,85 @@
+"""`pyramid advise`."""
+
+import functools
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from tyro.conf import Positional
+
+from pyramid_env import Position, Rules, read_position
+
+from .arguments import Preset, StockTop, parse, read_cards_file
+from .console import STANDARD_STREAM, check_outputs, write_output
+
+if TYPE_CHECKING:
+    from pyramid_env import Advice, View
+
+
+@dataclass(frozen=True)
+class Arguments:
+    """List the moves of a position with their odds: the share of the possible stocks that could
+    still be won after each, if play from there were perfect."""
+
+    file: Positional[str | None] = None
+    """A position or a deck, or - for standard input."""
+    follow: bool = False
+    """Follow a real game: type the pyramid, or start from the file, then each card as it turns."""
+    rules: Preset = "standard"
+    stock_top: StockTop = "first"
+    samples: int | None = None
+    """The most stocks to try; 1,000 by default."""
+    max_nodes: int | None = None
+    """The most solver nodes for one answer; 10 million by default."""
+    seed: int = 0
+    """Picks the stocks."""
+    json: str | None = None
+    """Write the advice here, or - for standard output."""
+
+
+def main(arguments: list[str]) -> int:
+    args: Arguments = parse(Arguments, "advise", arguments)
+    if args.file is None and not args.follow:
+        raise ValueError("give a file with a position, or --follow to type a game as it goes")
+    if args.follow and (args.json is not None or args.file == STANDARD_STREAM):
+        raise ValueError("--follow reads what you type, so it takes neither --json nor -")
+    quiet, rules = check_outputs(args.json), Rules.preset(args.rules)
+    read = functools.partial(read_position, rules=rules, stock_top=args.stock_top)
+    position = None if args.file is None else read_cards_file(args.file, read)
+
+    from pyramid_env import Game, advise
+
+    limits = {"samples": args.samples, "max_nodes": args.max_nodes, "seed": args.seed}
+    given: dict[str, Any] = {name: limit for name, limit in limits.items() if limit is not None}
+    adviser = functools.partial(advise, **given)
+    if position is None or args.follow:
+        from .follow import Follower
+
+        Follower(rules, position, adviser).run()
+        return 0
+    advice, view = adviser(position), Game.from_position(position, rng=0).view()
+    if args.json:
+        write_output(args.json, _advice_json(advice, position, view))
+    if not quiet:
+        _show(advice, view)
+    return 0
+
+
+def _show(advice: "Advice", view: "View") -> None:
+    from pyramid_env import render_text
+
+    from .odds_text import meaning, odds_lines
+    from .screen import fitting_style, say
+
+    style = fitting_style()
+    print(render_text(view, style, advice.moves[0].action if advice.moves else None))
+    if advice.moves:
+        print("", *odds_lines(advice, view, style.name), "", sep="\n")
+        say(meaning(advice))
+
+
+def _advice_json(advice: "Advice", position: Position, view: "View") -> str:
+    from .._support.storage import to_json
+
+    moves = [{"text": view.describe(move.action), **vars(move)} for move in advice.moves]
+    document = {"rules": position.rules, "position": str(position), **vars(advice), "moves": moves}
+    return to_json("advice", document)

@@ -1,0 +1,53 @@
+"""Odds in plain words."""
+
+from pyramid_env import Advice, MoveOdds, View
+from pyramid_env.cards import CardNamer
+
+
+def odds_lines(advice: Advice, view: View, name: CardNamer) -> list[str]:
+    """A line for each move, best first."""
+    return [
+        f"{'>' if move is advice.moves[0] else ' '} {_share(move, advice):>7}  "
+        f"{view.describe(move.action, name)}{_undecided(move, advice)}"
+        for move in advice.moves
+    ]
+
+
+def meaning(advice: Advice) -> str:
+    """What the figures in `odds_lines` say, and how sure they are."""
+    if advice.exact:
+        return "No card is unseen, so this is exact: a move that wins does so with perfect play."
+    tried = f"All {advice.stocks:,} were tried."
+    if points := 100 * advice.margin:
+        tried = f"{advice.stocks:,} were tried at random, so allow {points:.1f} points either way."
+    return (
+        "Odds are the share of the possible stocks that could still be won after the move, if play "
+        f"from there were perfect. You cannot see the stock, so expect less. {tried}"
+    )
+
+
+def odds_sentence(advice: Advice, action: int) -> str:
+    """One move's odds, with their meaning."""
+    move = advice.odds_of(action)
+    if not advice.exact:
+        return (
+            f"After it, perfect play could win {move.winnable:.1%} of the possible stocks"
+            f"{_undecided(move, advice)}."
+        )
+    if move.unknown:
+        return "The search reached its limit before it could tell whether that wins."
+    if move.winnable:
+        return "After it, perfect play wins."
+    if advice.moves[0].winnable:
+        return "That loses, but another move wins."
+    return "That loses, and no other move is known to win."
+
+
+def _share(move: MoveOdds, advice: Advice) -> str:
+    if advice.exact:
+        return "unknown" if move.unknown else "wins" if move.winnable else "loses"
+    return f"{move.winnable:.1%}"
+
+
+def _undecided(move: MoveOdds, advice: Advice) -> str:
+    return f" ({move.unknown:.1%} more undecided)" if move.unknown and not advice.exact else ""

@@ -1,0 +1,139 @@
+"""The odds of each move: the share of the possible stocks that can still be won after it."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._support.checks import check_integer
+from ..actions import DRAW, slots_of_action
+from ..cards import rank_of
+from ..engine.placing import place
+from ..engine.state import copy_rows
+from ..engine.step import play_rows
+from ..game import Game
+from ..layout import LANES, STOCK_SIZE
+from ..notation.position import Position
+from .verdicts import UNKNOWN, WINNABLE
+from .workspace import WORKSPACE
+
+DEFAULT_SAMPLES = 1000
+DEFAULT_NODES = 10_000_000
+_MOST_SAMPLES = 1_000_000
+_FEWEST_STOCKS = 20  # No search may take so many nodes that fewer stocks get their turn.
+
+
+@dataclass(frozen=True)
+class MoveOdds:
+    """One move's shares of the stocks that were tried.
+
+    Attributes:
+        action: The move.
+        winnable: The share that is proved winnable after it, by play that sees the whole stock.
+        unknown: The share that the limit on nodes left undecided.
+    """
+
+    action: int
+    winnable: float
+    unknown: float
+
+
+@dataclass(frozen=True)
+class Advice:
+    """The odds of every legal move.
+
+    Attributes:
+        moves: Best first. Among equals, Kings come first and the draw last.
+        exact: No card is unseen, so each share is 0 or 1.
+        stocks: How many orders of the unseen cards were tried. Every move met the same ones.
+        possible_stocks: How many there are, as orders of ranks.
+        nodes: How many removals the searches tried in all.
+    """
+
+    moves: tuple[MoveOdds, ...]
+    exact: bool
+    stocks: int
+    possible_stocks: int
+    nodes: int
+
+    @property
+    def margin(self) -> float:
+        """How far sampling may have moved a share: half of the widest 95% interval."""
+        return 1 / math.sqrt(self.stocks) if self.stocks < self.possible_stocks else 0.0
+
+    def odds_of(self, action: int) -> MoveOdds:
+        """Raises ValueError for an action that is not legal."""
+        for move in self.moves:
+            if move.action == action:
+                return move
+        raise ValueError(f"action {action} is not legal in this position")
+
+
+def advise(
+    position: Position | Game,
+    samples: int = DEFAULT_SAMPLES,
+    max_nodes: int = DEFAULT_NODES,
+    seed: int = 0,
+) -> Advice:
+    """Solve each move against the possible stocks. Of a `Game`, it uses what its player knows.
+
+    Args:
+        position: Any position, under any rules.
+        samples: If the unseen cards have no more orders than this, try all; else so many at random.
+        max_nodes: The limit for all of the searches together. Fewer stocks are tried to keep it.
+        seed: Seeds the stocks. The same arguments always give the same advice.
+    """
+    if not isinstance(position, Position | Game):
+        raise ValueError(f"advice is for a Position or a Game, not {type(position).__name__}")
+    position = position.position() if isinstance(position, Game) else position
+    samples = check_integer("samples", samples, 1, _MOST_SAMPLES)
+    max_nodes = check_integer("max_nodes", max_nodes, 0)
+    rng = np.random.default_rng(check_integer("seed", seed, 0))
+    actions = Game.from_position(position, rng=0).legal_actions()
+    unseen = [rank_of(card) for card in position.unseen]
+    possible = _count_orders(unseen)
+    if possible <= samples:  # Shuffled, so that those tried before the limit are a fair sample.
+        stocks = rng.permutation(np.array(list(_orders(Counter(unseen))), np.int8))
+    else:
+        stocks = rng.permuted(np.tile(np.array(unseen, np.int8), (samples, 1)), axis=1)
+
+    start = copy_rows(place(position), np.zeros(len(actions), np.int64))
+    nodes_a_stock = max_nodes // min(len(stocks), _FEWEST_STOCKS)
+    verdicts: list[list[int]] = []
+    nodes = 0
+    for stock in stocks:
+        if nodes + nodes_a_stock > max_nodes:
+            break
+        games = copy_rows(start)
+        games["stock"][:, STOCK_SIZE - len(stock) :] = stock
+        play_rows(games, np.array(actions, np.int64))
+        verdicts.append([])
+        for row in range(len(games)):
+            verdict = WORKSPACE.verdicts(games[row : row + 1], nodes_a_stock // len(games))[0]
+            verdicts[-1].append(verdict)
+            nodes += int(WORKSPACE.search["nodes"][0])
+
+    wins, unknown = ((np.array(verdicts) == kind).mean(axis=0) for kind in (WINNABLE, UNKNOWN))
+    moves = sorted(map(MoveOdds, actions, wins.tolist(), unknown.tolist()), key=_best_first)
+    return Advice(tuple(moves), not unseen, len(verdicts), possible, nodes)
+
+
+def _best_first(move: MoveOdds) -> tuple[float, float, bool, bool, int]:
+    """Perfect play can often put a removal off at no cost, but a person gains nothing by that."""
+    slots = slots_of_action(move.action)
+    from_pyramid = sum(slot < LANES for slot in slots)
+    return -move.winnable, -move.unknown, move.action == DRAW, len(slots) != 1, -from_pyramid
+
+
+def _count_orders(ranks: Sequence[int]) -> int:
+    return math.factorial(len(ranks)) // math.prod(map(math.factorial, Counter(ranks).values()))
+
+
+def _orders(ranks: Counter[int]) -> Iterator[tuple[int, ...]]:
+    """Each distinct order once. They are equally likely, as each stands for as many shuffles."""
+    if not ranks:
+        yield ()
+    for rank in ranks:
+        yield from ((rank, *rest) for rest in _orders(ranks - Counter([rank])))
