@@ -2,11 +2,12 @@
 
 import functools
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from tyro.conf import Positional
 
 from pyramid_env import Position, Rules, read_position
+from pyramid_env.effort import DEFAULT_NODES, DEFAULT_SAMPLES, check_effort
 
 from .arguments import Preset, StockTop, parse, read_cards_file
 from .console import STANDARD_STREAM, check_outputs, write_output
@@ -26,10 +27,10 @@ class Arguments:
     """Follow a real game: type the pyramid, or start from the file, then each card as it turns."""
     rules: Preset = "standard"
     stock_top: StockTop = "first"
-    samples: int | None = None
-    """The most stocks to try; 1,000 by default."""
-    max_nodes: int | None = None
-    """The most solver nodes for one answer; 10 million by default."""
+    samples: int = DEFAULT_SAMPLES
+    """The most stocks to try."""
+    max_nodes: int = DEFAULT_NODES
+    """The most solver nodes for one answer."""
     seed: int = 0
     """Picks the stocks."""
     json: str | None = None
@@ -42,15 +43,16 @@ def main(arguments: list[str]) -> int:
         raise ValueError("give a file with a position, or --follow to type a game as it goes")
     if args.follow and (args.json is not None or args.file == STANDARD_STREAM):
         raise ValueError("--follow reads what you type, so it takes neither --json nor -")
+    check_effort(args.samples, args.max_nodes, args.seed)
     quiet, rules = check_outputs(args.json), Rules.preset(args.rules)
     read = functools.partial(read_position, rules=rules, stock_top=args.stock_top)
     position = None if args.file is None else read_cards_file(args.file, read)
 
     from pyramid_env import Game, advise
 
-    limits = {"samples": args.samples, "max_nodes": args.max_nodes, "seed": args.seed}
-    given: dict[str, Any] = {name: limit for name, limit in limits.items() if limit is not None}
-    adviser = functools.partial(advise, **given)
+    adviser = functools.partial(
+        advise, samples=args.samples, max_nodes=args.max_nodes, seed=args.seed
+    )
     if position is None or args.follow:
         from .follow import Follower
 

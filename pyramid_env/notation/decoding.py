@@ -1,5 +1,6 @@
 """From the bytes of a file to plain text."""
 
+import math
 import re
 import unicodedata
 
@@ -24,7 +25,7 @@ def plain_text(source: str | bytes) -> str:
     if len(source) > MAX_BYTES:
         raise DeckError(f"the cards take more than the limit of {MAX_BYTES // 2**20} MiB")
     if isinstance(source, bytes):
-        source = str(from_bytes(source, cp_isolation=_ENCODINGS, threshold=1).best() or "")
+        source = str(from_bytes(source, cp_isolation=_ENCODINGS, threshold=math.inf).best() or "")
     if "\0" in source:
         raise DeckError("this is not text; save the cards as plain text or CSV, in UTF-8")
     return unicodedata.normalize("NFKC", _INVISIBLE.sub("", source)).translate(_PLAIN)

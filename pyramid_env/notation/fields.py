@@ -10,7 +10,7 @@ from typing import Any
 
 from .deck import DeckError
 from .labels import PART_WORD, read_label
-from .spellings import CARD_WORD, split_words
+from .spellings import CARD_WORD, cards_in, is_prose, split_words
 
 Field = tuple[str, str, str]
 
@@ -18,20 +18,20 @@ _MOST_LINES = 1_000_000
 _COMMENT = re.compile(r"//|#(?! ?\d)|(?<![^\W\d]{3} )# ")  # But `Deck # 1` is a label.
 _DATE = re.compile(
     r"\b(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})(?:[ T]\d\d?:\d\d(?::\d\d)?)?\b"
-    r"|(?<=\d [-(]) ?\d\d?[/.]\d\d?\)?$"
+    r"|(?<=\d [-(]) ?\d\d?[/.]\d\d?\)?$|\b(?:in|at) \d\d?:\d\d\b"
 )
 _LABEL = re.compile(
-    r"(?i)(^\s*+(?:#\d++|\d++(?:\s?[):]|\.(?=\s)))"  # A line's number,
+    r"(?i)((?<=^\n)\s*+(?:#\d++|\d++(?:\s?[):]|\.(?=\s)))"  # A line's number,
     rf"|\b(?!{CARD_WORD}|unseen)[^\W\d](?:[^:=;|\"']|\b'\b){{0,60}}+[\"']? ?[:=]"  # up to a colon,
-    rf"|\b(?>(?:row|deck|deal|game)[ _-]?#?\d++|{PART_WORD})\b"  # or a part's name before a card.
-    rf"(?: ?\([^()]{{0,30}}\))?+(?=\W++{CARD_WORD}))"
+    rf"|\b(?>(?:row|deck|deal|game)[ _-]?#?\d++|(?:{PART_WORD})(?: ?#\d++)?)\b"
+    rf"(?: ?\([^()]{{0,30}}\))?+(?=\W++{CARD_WORD}))"  # or a part's name before a card.
 )
-_ONE_CARD = "card|rank|suit"  # Under these names, the cards come one at a time.
-_NOT_A_NAME = re.compile(rf"(?i)^#|[:=]|^{CARD_WORD}|\b(?:{_ONE_CARD})\b")
+_ONE_CARD = "card|rank|suit|pos|position"  # Under these names, the cards come one at a time.
+_NOT_A_NAME = re.compile(rf"(?i)^row$|^{CARD_WORD}|\b(?:{_ONE_CARD})\b")
 
 
 def read_fields(text: str) -> Iterator[Field]:
-    """A comment is a label that starts with `#`. A text starts with what sets it apart."""
+    """A comment is a label, marked `#` unless it is on the stock. A text starts with its gap."""
     if len(lines := text.splitlines()) > _MOST_LINES:
         raise DeckError(f"the cards take more than the limit of {_MOST_LINES:,} lines")
     header, delimiter, names = _find_header(lines)
@@ -47,8 +47,11 @@ def read_fields(text: str) -> Iterator[Field]:
 def _line_fields(place: str, line: str) -> list[Field]:
     content, *comments = _COMMENT.split(line, maxsplit=1)
     pieces = ["", *_LABEL.split("\n" + _DATE.sub(" ", content))]
-    pairs = [(f"#{comment}", "") for comment in comments] + [*pairwise(pieces)][::2]
-    return [(place, label, text) for label, text in pairs]
+    others = split_words(" ".join(pieces[1::2])) if pieces[2:] and split_words(pieces[1]) else []
+    if not all(map(cards_in, others)) and is_prose(content):
+        pieces = ["", "\n" + content]  # A part's name may come up in the middle of a title.
+    pairs = [("#" * ("stock" not in note.lower()) + note, "") for note in comments]
+    return [(place, label, text) for label, text in pairs + [*pairwise(pieces)][::2]]
 
 
 def _row_fields(place: str, names: list[str], cells: list[str]) -> list[Field]:
@@ -67,12 +70,13 @@ def _find_header(lines: list[str]) -> tuple[int, str, list[str]]:
     """The line, delimiter and names of an early row that numbers each card or names a part."""
     early = islice(((at, line) for at, line in enumerate(lines, 1) if split_words(line[:99])), 10)
     for ((number, line), (_, below)), delimiter in product(pairwise(early), ",;\t| "):
-        names = _cells(line[:9999], delimiter)
+        names, cells = _cells(line[:9999], delimiter), _cells(below, delimiter)
         labels = [read_label(name) for name in names if name]
-        fits = delimiter != " " and len(labels) > 1 and len(names) == len(_cells(below, delimiter))
-        names_part = any(label.known and label.part for label in labels)
+        fits = delimiter != " " and len(names) == len(cells) and any(names[1:]) and any(cells[1:])
+        names_part = "stock" in line.lower() or any(label.known for label in labels)
         numbers_cards = len({label.number for label in labels}) > 20  # Further than ranks go.
-        if numbers_cards or (fits and names_part and not any(map(_NOT_A_NAME.search, names))):
+        is_header = fits and names_part and not any(map(_NOT_A_NAME.search, names))
+        if (is_header or numbers_cards) and not re.search("[:=#]", line):
             return number, delimiter, names
     return len(lines) + 1, "", []
 
@@ -89,5 +93,8 @@ def _json_fields(place: str, text: str) -> list[Field]:
 
     with contextlib.suppress(ValueError, RecursionError):
         if text.lstrip().startswith(("{", "[")):  # Pairs keep repeated keys, which a dict drops.
-            return walk("", json.loads(text, object_pairs_hook=tuple))
+            return walk(
+                "",
+                json.loads(text.replace("'", "'" if '"' in text else '"'), object_pairs_hook=tuple),
+            )
     return []

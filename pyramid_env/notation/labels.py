@@ -10,15 +10,14 @@ _PARTS = {
     "Waste": "waste(?: ?pile)?|discards?",
     "Removed": "removed|foundation",
     "Pass": "pass",
-    "Deck": "decks?|pack|deal|game",  # A whole deck, or what a labelled pyramid leaves of one.
+    "Deck": "decks?|pack|deal|game|hand|reserve|rest",  # All, or what the pyramid leaves.
 }
 PART_WORD = "|".join(_PARTS.values())
-_FILLER = "the|my|and|of|by|is|cards?|pile|face|down|initial|remaining|apex|left to right|[a-z]"
-_TOP_FIRST = r"top (?:card )?(?:is )?(?:first|down|to (?:bottom|base))|from (?:the )?(?:top|apex)"
-_TOP_LAST = (
-    r"(?:bottom|base) (?:card |row )?(?:first|up|to (?:top|apex))|from (?:the )?(?:bottom|base)"
-    r"|top (?:(?:card|of|the|stock|is|at|on) ){0,6}(?:last|end|right)|reversed?|backwards?"
-)
+_FILLER = "the|my|a|and|of|by|in|is|cards?|pile|order|face|down|remaining|apex|left to right"
+_TO = " (?:(?:card|row|of|the|stock|is|at|on|to|drawn) ){0,6}"
+_TOP_FIRST = f"(?:top|apex){_TO}(?:first|down|bottom|base)|(?:from|first){_TO}(?:top|apex)"
+_TOP_LAST = f"(?:bottom|base|last){_TO}(?:first|up|top|apex)|from{_TO}(?:bottom|base|right)"
+_TOP_LAST += f"|top{_TO}(?:last|end|right)|reversed?|backwards?"
 _OTHER_ORDER = r"right to left|by columns?|stock (?:first|then|before)|^stock (?:and )?pyramid$"
 
 
@@ -33,8 +32,8 @@ class Label(NamedTuple):
 @functools.lru_cache(maxsize=1024)
 def read_label(text: str) -> Label:
     words = " ".join(re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).lower()))
-    rest, firsts = re.subn(rf"\b(?:{_TOP_FIRST})\b", "", words)
-    rest, lasts = re.subn(rf"\b(?:{_TOP_LAST})\b", "", rest)
+    rest, firsts = re.subn(rf"\b(?:from{_TO})?(?:{_TOP_FIRST})\b", "", words)
+    rest, lasts = re.subn(rf"\b(?:from{_TO})?(?:{_TOP_LAST})\b", "", rest)
     parts = [part for part, names in _PARTS.items() if re.search(rf"\b(?:{names})\b", rest)]
     piles = set(parts) - {"Deck"}
     known = len(piles) < 2 and not re.sub(rf"\b(?:{PART_WORD}|{_FILLER})\b", "", rest).strip()

@@ -21,8 +21,8 @@ class Written(NamedTuple):
     number: int | None = None
 
 
-def in_doubt(place: str, cause: str = "the order of the cards is in doubt") -> DeckError:
-    return DeckError(f"{place}: {cause}; {_HOW}")
+def in_doubt(what: str, cause: str = "leaves the order of the cards in doubt") -> DeckError:
+    return DeckError(f"{what} {cause}; {_HOW}")
 
 
 def by_number(cards: list[Written]) -> list[Written]:
@@ -62,7 +62,7 @@ def _find_rows(gaps: tuple[str, ...]) -> tuple[int | None, bool]:
     ]
     starts = (0, STOCK_SIZE) if len(gaps) == DECK_SIZE else (0,)
     for start, ends, cut in product(starts, (_APEX_FIRST, _BASE_FIRST), cuts):
-        if [at - start for at in cut if start < at < start + PYRAMID_SIZE] == ends:
+        if [at - start for at in [0, *cut] if start <= at < start + PYRAMID_SIZE] == [0, *ends]:
             return start, ends is _BASE_FIRST
     return None if any(_hints_at_another_order(cut, len(gaps)) for cut in cuts) else 0, False
 
@@ -70,8 +70,10 @@ def _find_rows(gaps: tuple[str, ...]) -> tuple[int | None, bool]:
 def _hints_at_another_order(cut: list[int], count: int) -> bool:
     """Groups that grow or shrink by one but are no pyramid, or that set 24 cards apart first."""
     sizes = [end - first for first, end in pairwise([0, *cut, count])]
-    steps = [this - last for last, this in pairwise(sizes)]
-    stairs = any(steps[at:][:6].count(by) > 3 for at in range(len(steps)) for by in (1, -1))
+    groups = [sizes[at:][:ROWS] for at in range(len(sizes))]
+    steps = [[this - last for last, this in pairwise(group)] for group in groups]
+    stairs = any(step.count(by) > 3 for step in steps for by in (1, -1))
+    stairs |= [*range(1, ROWS + 1)] in map(sorted, groups)
     is_wrapped = max(sizes) - min(sizes[:-1] or sizes) < 2
     apart = count == DECK_SIZE and STOCK_SIZE in cut and PYRAMID_SIZE not in cut and len(cut) < 8
     fits_rows = {at for at in cut if at < PYRAMID_SIZE} <= {*_APEX_FIRST}

@@ -36,7 +36,7 @@ _GONE_MARK = re.compile(r"(?<![\w.*-])(?:--?|\*\*?|\.\.?|__?|[·\u2013\u2014])(?
 _UNSEEN = r"\b(?:unseen|unknown|hidden)\b"
 _UNSEEN_COUNT = re.compile(rf"(?i)\b(\d\d?)\s++(?:cards? )?(?:{_UNSEEN}|face[ -]down)(?: cards?)?")
 _PASS = re.compile(r"(?i)\W*+(\d{1,9})(?:\.0)?(?: ?(?:of|/) ?(\d{1,9}))?\W*+")
-_NOTHING = re.compile(r"(?i)\W*+(?:0|none|empty|nothing)?\W*+")
+_NOTHING = re.compile(r"(?i)[^\w?]*+(?:0|none|empty|nothing)?[^\w?]*+")
 _ABOUT_THE_GAME = re.compile(rf"(?i)\b(?:pass|passes|redeals?|rules)\b|{_UNSEEN}")
 _ABOUT_THE_FILE = re.compile(r"(?i)\b(?:id|name|title|notes?|comment|date|seed|score|version)\b")
 _SIGN_OF_PLAY = re.compile(
@@ -67,11 +67,15 @@ def read_decks_or_position(
     text = plain_text(source)
     try:
         return read_decks(text, stock_top)
-    except DeckError:
+    except DeckError as error:
         start = text[:MOST_CHARACTERS]
         has_gaps = _GONE_MARK.search(start) and "stock" in start.lower()
-        if not (has_gaps or _SIGN_OF_PLAY.search(start)) or len(text) > MOST_CHARACTERS:
+        if not (has_gaps or _SIGN_OF_PLAY.search(start)):
             raise
+        if len(text) > MOST_CHARACTERS:
+            raise PositionError(
+                f"{error}; and a position has a limit of {MOST_CHARACTERS:,} characters"
+            ) from None
     return _read(text, rules, stock_top == "last")
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 
 from .._support.checks import check_choice
 from ..cards import RANKS, card_text, rank_of, suit_of
@@ -50,21 +50,24 @@ def scan(
 ) -> Iterator[Written]:
     """Each card with what is said of it. After every `most` cards, the last label ends."""
     heading, title, gap, count, skipped = read_label(""), "", "", 0, set[int]()
-    for place, name, text in fields:
+    unheeded = ""  # A label that gives an order, until a card comes under it.
+    for place, name, text in chain(fields, [("the end", "Deck", "")]):
         label, words = read_label(name), gaps_and_words(text)
         runs = [read_word(word) for _, word in words]
         suited = [bool(run) and all(map(suit_of, run)) for run in runs]
-        is_value = label.part == "Deck" or not (label.known or label.number is not None)  # `id: 7`
+        heads_cards = label.part or label.known or label.number is not None
+        is_value = label.part == "Deck" or not heads_cards  # As in `id: 7`, which is no card.
         may_be_cards = all(runs) and (not is_value or len(runs) > 1 or all(suited))
         if not may_be_cards and is_prose("note " * is_value + text):
             label, words = read_label(name := name + text), []
             skipped.update(rank_of(card) for run in runs for card in run)
-        if label.doubtful or len(skipped) == RANKS:
-            raise in_doubt(place, f"{quote(name)} leaves the cards or their order in doubt")
+        said = f"{place}: {quote(name)}" if name else place
+        if label.doubtful or len(skipped) == RANKS or (label.part and unheeded):
+            raise in_doubt(unheeded or said)
         if label.part:
-            heading, title = label, ""
+            heading, title, unheeded = label, "", said * bool(label.top_last)
         elif not (label.known or name[0] == "#" or (words and label.number is not None)):
-            title = f"{place}: {quote(name)}"
+            title = said
         number, gap = label.number, gap[-9:] + ("" if words else text[:9])
         if line_numbers and words[1:] and words[0][1].isdecimal() and all(suited[1:]):
             number, gap, words, runs = int(words[0][1][:19]), gap + words[0][0], words[1:], runs[1:]
@@ -73,7 +76,7 @@ def scan(
                 raise DeckError(f"{place}: {quote(flaw_in(word))} is not a card")
             for card in run:
                 yield Written(card, gap + before, place, heading, title, number)
-                gap = before = title = ""
+                gap = before = title = unheeded = ""
                 skipped.clear()
                 heading = heading if (count := count + 1) % most else read_label("")
 
@@ -100,12 +103,13 @@ def _in_order(cards: list[Written], top_last: bool) -> list[Written]:
         parts = [part if part not in (None, "Deck") else "Stock" for part in parts]
     stock = by_number([card for card, part in zip(cards, parts, strict=True) if part == "Stock"])
     others = by_number([card for card, part in zip(cards, parts, strict=True) if part != "Stock"])
-    for at, card in enumerate(cards):
-        if card.title and (at or parts[at] == "Stock"):  # Only a whole deck may have a name.
-            raise in_doubt(card.title, "this label is not known")
-        if parts[at] in ("Waste", "Removed", "Pass"):
-            raise in_doubt(card.place, f"a new deck has no `{parts[at]}`")
+    for card in cards:
+        if card.label.part in ("Waste", "Removed", "Pass"):
+            raise DeckError(f"{card.place}: a new deck has no `{card.label.part}`")
     if len(stock) not in (0, STOCK_SIZE):
-        raise in_doubt(stock[0].place, f"the stock has {len(stock)} cards, not {STOCK_SIZE}")
+        raise in_doubt(stock[0].place, f"starts a stock of {len(stock)} cards, not {STOCK_SIZE}")
     pyramid, rest = split_off_pyramid(others)
+    for card in cards:
+        if card.title and not (card is cards[0] and card in pyramid):  # There it is a deck's name.
+            raise in_doubt(card.title, "is not a known label")
     return pyramid + from_the_top(stock or rest, top_last)

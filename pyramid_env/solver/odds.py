@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._support.checks import check_integer
 from ..actions import DRAW, slots_of_action
 from ..cards import rank_of
+from ..effort import DEFAULT_NODES, DEFAULT_SAMPLES, check_effort
 from ..engine.placing import place
 from ..engine.state import copy_rows
 from ..engine.step import play_rows
@@ -19,9 +19,6 @@ from ..notation.position import Position
 from .verdicts import UNKNOWN, WINNABLE
 from .workspace import WORKSPACE
 
-DEFAULT_SAMPLES = 1000
-DEFAULT_NODES = 10_000_000
-_MOST_SAMPLES = 1_000_000
 _FEWEST_STOCKS = 20  # No search may take so many nodes that fewer stocks get their turn.
 
 
@@ -88,9 +85,8 @@ def advise(
     if not isinstance(position, Position | Game):
         raise ValueError(f"advice is for a Position or a Game, not {type(position).__name__}")
     position = position.position() if isinstance(position, Game) else position
-    samples = check_integer("samples", samples, 1, _MOST_SAMPLES)
-    max_nodes = check_integer("max_nodes", max_nodes, 0)
-    rng = np.random.default_rng(check_integer("seed", seed, 0))
+    check_effort(samples, max_nodes, seed)
+    rng = np.random.default_rng(seed)
     actions = Game.from_position(position, rng=0).legal_actions()
     unseen = [rank_of(card) for card in position.unseen]
     possible = _count_orders(unseen)

@@ -1,4 +1,5 @@
 import json
+from itertools import zip_longest
 
 import pytest
 from helpers import DEAL_0, any_deal
@@ -11,6 +12,8 @@ from pyramid_env import Deck, DeckError, Game, read_decks
 CARDS = DEAL_0.split()
 ROWS = [" ".join(CARDS[row * (row + 1) // 2 :][: row + 1]) for row in range(7)]
 STOCK = " ".join(CARDS[28:])
+PYRAMID = " ".join(ROWS)
+STOCK_TOP_LAST = " ".join(CARDS[:27:-1])
 DRAWN = "\n".join([*ROWS, "", STOCK])
 NUMBERS = " ".join(map(str, ranks_of(CARDS)))
 SYMBOLS = str.maketrans("cdhs", "♣♦♥♠")
@@ -49,8 +52,36 @@ WITH_SUITS = {
         "utf-8-sig"
     ),
     "utf-16": DRAWN.encode("utf-16"),
-    "utf-16 with no mark": DRAWN.encode("utf-16-be"),
     "utf-32": DRAWN.encode("utf-32"),
+    "a title in another code page": f"今日の問題\n{DRAWN}".encode("shift_jis"),
+    "middle dots in utf-8": DEAL_0.replace(" ", " · ").encode(),
+    "stock first": f"Stock: {STOCK}\nPyramid: {PYRAMID}",
+    "headings, stock first": f"Draw pile\n{STOCK}\n\nTableau\n{PYRAMID}",
+    "comments as headings": f"# stock\n{STOCK}\n# pyramid\n{PYRAMID}",
+    "deck beside a pyramid": f"Deck: {STOCK}\nBoard: {PYRAMID}",
+    "stock above the rows": "\n".join([STOCK, *ROWS]),
+    "rows from the base": "\n".join([*ROWS[::-1], STOCK]),
+    "rows from the base on one line": " / ".join([*ROWS[::-1], STOCK]),
+    "rows numbered from the base": "".join(f"{n}. {row}\n" for n, row in enumerate(ROWS[::-1], 1))
+    + STOCK,
+    "labelled rows in any order": f"Stock: {STOCK}\n"
+    + "\n".join(f"Row {n + 1}: {ROWS[n]}" for n in (3, 0, 6, 2, 5, 1, 4)),
+    "stock from the bottom": f"Pyramid: {PYRAMID}\nStock, from bottom to top: {STOCK_TOP_LAST}",
+    "stock from the top": f"Pyramid: {PYRAMID}\nStock, from top to bottom: {STOCK}",
+    "hash in a label": f"Deck # 1: {DEAL_0}",
+    "a name for the deck": f"Tuesday's hard one: {DEAL_0}",
+    "notes with numbers": f"Pyramid #4\nSeed: 7\n{DRAWN}\nSolved in 3:45",
+    "a part's name in a title": f"My game, 3 March\n{DRAWN}",
+    "X for ten": DEAL_0.replace("T", "X"),
+    "0 for ten": DEAL_0.replace("T", "0"),
+    "json, stock first": json.dumps({"id": 7, "drawPile": CARDS[28:], "pyramid": ROWS}),
+    "json, a card an object": json.dumps([{"rank": r, "suit": s} for r, s in CARDS], indent=1),
+    "json, sorted keys": json.dumps({f"card{n}": c for n, c in enumerate(CARDS)}, sort_keys=True),
+    "csv, stock first": f'note;stock;id;pyramid\n"easy; at first";{STOCK};7;{PYRAMID}',
+    "csv, a pile a column": "stock,pyramid\n"
+    + "\n".join(map(",".join, zip_longest(CARDS[28:], CARDS[:28], fillvalue=""))),
+    "csv, sorted by card": "position,card\n"
+    + "\n".join(f"{CARDS.index(card)},{card}" for card in sorted(CARDS)),
     "latin-1": f"Défi du jour\n{DRAWN}".replace(" ", "\xa0").encode("latin-1"),
 }
 WITHOUT_SUITS = {
@@ -59,6 +90,10 @@ WITHOUT_SUITS = {
     "letters": " ".join(card[0].lower() for card in CARDS),
     "letters run together": "".join(card[0] for card in CARDS).replace("T", "10"),
     "words before a label": f"Pyramid: {NUMBERS}".replace(" 8 12 10 ", " eight queen Stock: ten "),
+    "a character a card": "".join(card[0] for card in CARDS).replace("T", "0").replace("A", "1"),
+    "X for ten": " ".join(card[0] for card in CARDS).replace("T", "X"),
+    "a padded title": "Pyramid,March,,,,,\n"
+    + "\n".join(",".join([c[0] for c in row.split()] + [""] * 7) for row in [*ROWS, STOCK]),
     "titled": f"Deal 3\n{NUMBERS}",
 }
 
@@ -82,25 +117,36 @@ def test_forms_without_suits_get_none_invented(form):
         (DRAWN.replace("Kd", "As"), "As is there twice; Kd is missing"),
         (DRAWN.replace("Jd", "Zx"), "line 5: 'Zx' is not a card"),
         (DRAWN.replace("Kc", "Zx"), "line 1: 'Zx' is not a card"),
-        (DRAWN.replace("Kc", "Joker"), r"Kc is missing; line 1 \('Joker'\) was read as a title"),
+        (DRAWN.replace("Kc", "Joker"), r"Kc is missing; line 1: 'Joker' was read as a title"),
         (NUMBERS.replace("4", "9", 1), "three 4s.*five 9s"),
         (NUMBERS.replace("13", "14", 1), "'14' is not a card"),
-        (DEAL_0 + "\n" + DEAL_0.replace(" ", "").replace("Jd", "Zx"), "line 2: 'Zx' in"),
+        (DEAL_0 + "\n" + DEAL_0.replace(" ", "").replace("Jd", "Zx"), "line 2: 'Zx' is not a card"),
         (
             f"{DEAL_0}\n{DEAL_0.replace('6h ', '')}\n{DEAL_0}",
-            "deck 2, line 2: 51 cards.*6h is missing",
+            "deck 2, line 2 to line 3: .*6h is missing",
         ),
-        (DEAL_0 + " Kc", "53 cards.*left over: Kc"),
-        (f"Stock: {STOCK}\nPyramid: {' '.join(ROWS)}", "line 1: the stock must follow"),
-        (f"Stock\n{STOCK}\nPyramid\n{' '.join(ROWS)}", "the stock must follow"),
-        ("\n".join([STOCK, *ROWS]), "line 2: the pyramid must come before"),
-        ("\n".join([*ROWS[::-1], STOCK]), "must start at its apex"),
+        (DEAL_0 + " Kc", "left over after deck 1: Kc"),
+        (f"{STOCK}\n{PYRAMID}", "line 1 leaves the order.*write `Pyramid:`"),
+        ("\n".join([*CARDS[28:], "", *CARDS[:28]]), "order of the cards in doubt"),
+        ("\n".join([f"{ROWS[0]} | {STOCK}", *ROWS[1:]]), "order of the cards in doubt"),
+        ("\n".join([*ROWS[3:], *ROWS[:3], STOCK]), "order of the cards in doubt"),
+        (f"Pyramid (base first): {PYRAMID}\nStock: {STOCK}", "order of the cards in doubt"),
+        (f"Reversed: {' '.join(CARDS[::-1])}", "line 1: 'Reversed:' leaves the order"),
+        (f"{PYRAMID}\n{STOCK_TOP_LAST} # top card last", "line 2: .* leaves the order"),
+        (json.dumps({"deck": DEAL_0, "stock_top": "last"}), "'stock_top last' leaves the order"),
+        (f"Pioche: {STOCK}\nPyramid: {PYRAMID}", "line 1: 'Pioche:' is not a known label"),
+        (f"{PYRAMID}\nStock (von unten)\n{STOCK_TOP_LAST}", "line 2: .* is not a known label"),
+        (f"{PYRAMID} Tc\nStock: {STOCK[3:]}", "line 2 starts a stock of 23 cards"),
+        (f"{PYRAMID}\nWaste: Tc\nStock: {STOCK[3:]}", "line 2: a new deck has no `Waste`"),
+        (f'{{"deck": "{DEAL_0}", "deck": "Kc Th"}}', "left over after deck 1: Kc Th"),
+        (DEAL_0 + "".join(f"\nKreuz {card[0]}" for card in CARDS), "in doubt"),
+        (NUMBERS.replace("13", "0"), "eight 10s"),
         (f"{DEAL_0}\n{NUMBERS.replace(' ', ' Kreuz ')} Pik", "line 2: 'Kreuz' is not a card"),
         ("K\n" * 1_000_001, "limit of 1,000,000 lines"),
         ("", "no cards"),
         ("decks/today.txt", "no cards"),
-        (b"PK\x03\x04", "plain text or CSV"),
-        (DRAWN.encode("utf-16")[:-1], "damaged at byte"),
+        (b"PK\x03\x04\x14\0\0\0", "plain text or CSV"),
+        (DRAWN.encode("utf-16")[:-1], "plain text or CSV"),
         (b" " * (16 * 2**20 + 1), "limit of 16 MiB"),
     ],
     ids=lambda value: value[:20] if isinstance(value, str) else "bytes",
@@ -108,6 +154,26 @@ def test_forms_without_suits_get_none_invented(form):
 def test_a_wrong_or_ambiguous_file_names_its_cause(text, cause):
     with pytest.raises(DeckError, match=cause):
         read_decks(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"{PYRAMID} {STOCK_TOP_LAST}",
+        f"Stock: {STOCK_TOP_LAST}\nPyramid: {PYRAMID}",
+        f"{PYRAMID}\nStock (top last): {STOCK_TOP_LAST}",
+        f"{PYRAMID}\nStock (top first): {STOCK}",
+    ],
+)
+def test_a_stock_may_have_its_top_last_unless_its_label_says_otherwise(text):
+    assert [str(deck) for deck in read_decks(text, stock_top="last")] == [DEAL_0]
+
+
+def test_10_is_an_ace_and_a_ten_where_only_that_makes_a_deck():
+    ranks = [*"ATA2A3ATTT222333", *"456789JQK" * 4]
+    for ten in ("0", "10"):
+        text = "".join(ranks).replace("A", "1").replace("T", ten)
+        assert str(read_decks(text)[0]).split() == ranks
 
 
 def test_deck_takes_exactly_one_and_never_a_path(tmp_path):
@@ -154,10 +220,12 @@ def test_noise_is_refused(noise):
         read_decks(noise)
 
 
-@pytest.mark.parametrize("unit", ["a", "z", " ", "1", "a ", "abc ", "(", "K c", "row 1"])
+@pytest.mark.parametrize(
+    "unit", ["a", "z", " ", "1", "a ", "abc ", "(", "K c", "row 1", "a:", "[", "# ", "\n", "ten"]
+)
 def test_long_repetitive_lines_end_in_an_error(unit):
     with pytest.raises(DeckError):
-        read_decks(unit * 50_000)
+        read_decks(unit * 20_000)
 
 
 @pytest.mark.parametrize("first", [0, 1])

@@ -1,0 +1,35 @@
+import gymnasium as gym
+import pytest
+
+from pyramid_env import Game, Rules
+
+
+@pytest.mark.parametrize(
+    ("text", "rules"),
+    [
+        ("open-stock,clear-all", Rules(open_stock=True, clear_all=True)),
+        ("passes=2, Open-Stock", Rules(2, open_stock=True)),
+        ("standard,one-pass", Rules(1)),
+        ("one-pass,passes=1", Rules(1)),
+    ],
+)
+def test_commas_combine_rules(text, rules):
+    assert Rules.preset(text) == Game(text, deal=0).rules == rules
+    env = gym.make("PyramidSolitaire-v0", rules=text)
+    env.reset(seed=0)
+    assert env.unwrapped.game.rules == rules
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("one-pass,passes=2", "give passes twice"),
+        ("passes=10", "from 1 to 9"),
+        ("open-stock,easy", "not 'easy'"),
+        ("open-stock,", "not ''"),
+        (None, "not None"),
+    ],
+)
+def test_rules_that_clash_or_are_unknown_are_refused(text, cause):
+    with pytest.raises(ValueError, match=cause):
+        Rules.preset(text)
