@@ -41,7 +41,7 @@ class _Network(Arguments):
 def main(arguments: list[str]) -> int:
     args, config = _parse(arguments)
     options = {option.name: getattr(config, option.name) for option in fields(config)}
-    if args.rules:
+    if args.rules is not None:
         options["rules"] = args.rules
 
     from ..evaluation.evaluate import evaluate

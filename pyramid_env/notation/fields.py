@@ -20,11 +20,13 @@ _DATE = re.compile(
     r"\b(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})(?:[ T]\d\d?:\d\d(?::\d\d)?)?\b"
     r"|(?<=\d [-(]) ?\d\d?[/.]\d\d?\)?$|\b(?:in|at) \d\d?:\d\d\b"
 )
+# A line's number; from the first word that is no card to a colon; or a part's name before a card.
 _LABEL = re.compile(
-    r"(?i)((?<=^\n)\s*+(?:#\d++|\d++(?:\s?[):]|\.(?=\s)))"  # A line's number,
-    rf"|\b(?!{CARD_WORD}|unseen)[^\W\d](?:[^:=;|\"']|\b'\b){{0,60}}+[\"']? ?[:=]"  # up to a colon,
-    rf"|\b(?>(?:row|deck|deal|game)[ _-]?#?\d++|(?:{PART_WORD})(?: ?#\d++)?)\b"
-    rf"(?: ?\([^()]{{0,30}}\))?+(?=\W++{CARD_WORD}))"  # or a part's name before a card.
+    r"(?i)((?<=^\n)\s*+(?:#\d++|\d++(?:\s?[):]|\.(?=\s)))"
+    rf"|\b(?=[^:=]{{1,64}}+[:=])(?!{CARD_WORD}|unseen)"
+    r"[^\W\d](?:[^:=;|\"']|\b'\b){0,60}+[\"']? ?[:=]"
+    rf"|\b(?=[a-z]{{3}})(?>(?:row|deck|deal|game)[ _-]?#?\d++|(?:{PART_WORD})(?: ?#\d++)?)\b"
+    rf"(?: ?\([^()]{{0,30}}\))?+(?=\W++{CARD_WORD}))"
 )
 _ONE_CARD = "card|rank|suit|pos|position"  # Under these names, the cards come one at a time.
 _NOT_A_NAME = re.compile(rf"(?i)^row$|^{CARD_WORD}|\b(?:{_ONE_CARD})\b")
@@ -40,6 +42,7 @@ def read_fields(text: str) -> Iterator[Field]:
         if at < header or _COMMENT.match(line)
         else _row_fields(f"line {at}", names, _cells(line, delimiter))
         for at, line in enumerate(lines, 1)
+        if line or lines[at - 2]  # One empty line says as much as many.
     )
     return iter(_json_fields("the JSON", text) or chain.from_iterable(fields))
 
