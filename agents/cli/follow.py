@@ -11,6 +11,7 @@ from .followed_game import FollowedGame, Layout
 from .odds_text import meaning, odds_lines
 from .screen import DRAW_WORDS, ask, check_legal, draw, fitting_style, is_quit, say
 
+_MOST_MOVES_SHOWN = 4  # So that the pyramid stays on a screen of 24 lines.
 _LAYOUT_HELP = (
     "Type the pyramid a row at a time from its apex, as in 10h 9c. Suits may be left out. "
     "Also: undo (u), fix WRONG RIGHT, quit."
@@ -36,7 +37,7 @@ class Follower:
         finally:  # However it ends, the typing is not lost.
             state = self._states[-1]
             if isinstance(state, FollowedGame) and not state.game.over:
-                print("To go on later, save this and give the file to --follow:")
+                print("\nTo go on later, save this and give the file to --follow:")
                 print(state.game.position())
 
     def answer(self, typed: str) -> str:
@@ -102,7 +103,7 @@ class Follower:
             return "> " if view.over else "Card that turned > "
         advice = self._adviser(state.game.position())
         draw([("Your game", view)], advice.moves[0].action)
-        print(*odds_lines(advice, view, fitting_style().name), sep="\n")
+        print(*odds_lines(advice, view, fitting_style().name)[:_MOST_MOVES_SHOWN], sep="\n")
         say(meaning(advice))
         say(message)
         return "Card that turned > " if state.turns_a_card(advice.moves[0].action) else "> "

@@ -96,8 +96,6 @@ def _json_fields(place: str, text: str) -> list[Field]:
 
     with contextlib.suppress(ValueError, RecursionError):
         if text.lstrip().startswith(("{", "[")):  # Pairs keep repeated keys, which a dict drops.
-            return walk(
-                "",
-                json.loads(text.replace("'", "'" if '"' in text else '"'), object_pairs_hook=tuple),
-            )
+            text = text if '"' in text else text.replace("'", '"')  # As Python prints it.
+            return walk("", json.loads(text, object_pairs_hook=tuple))
     return []

@@ -24,7 +24,7 @@ from .position import (
     most_pairs,
 )
 from .reader import read_decks, scan
-from .spellings import cards_in, quote, split_words
+from .spellings import cards_in, is_prose, quote, split_words
 
 MOST_CHARACTERS = 2**16
 _LABELS = "the labels are Pyramid, Waste, Stock, Removed and Pass"
@@ -82,7 +82,11 @@ def read_decks_or_position(
 def _read(text: str, rules: Rules, top_last: bool) -> Position:
     fields = list(read_fields(text))
     piles = _piles(fields)
-    if not {"Stock", "Deck"} & {read_label(name or text).part for _, name, text in fields}:
+    # An empty stock has to be stated, and `Stock (18):` does not state that.
+    labels = [name or text for _, name, text in fields]
+    if not piles["Stock"] and not any(
+        read_label(label).part == "Stock" and not re.search("[1-9]", label) for label in labels
+    ):
         raise PositionError("there is no stock; add `Stock:` and its cards, or `Stock: 18 unseen`")
     pyramid = _pyramid(piles["Pyramid"])
     waste, removed = (_cards_of(from_the_top(piles[part], False)) for part in ("Waste", "Removed"))
@@ -115,29 +119,40 @@ def _piles(fields: list[Field]) -> dict[str, list[Written]]:
 
 
 def _card_fields(fields: list[Field]) -> Iterator[Field]:
-    """The fields as `scan` takes them. It skips notes, so those that may matter are refused."""
+    """The fields with a word for each gone or unseen card, and nothing but cards under a pile."""
     for place, name, text in fields:
-        label = read_label(name)
-        if label.part == "Pass" or (
-            label.part not in (None, "Pyramid") and _NOTHING.fullmatch(text)
-        ):
+        part = read_label(name).part
+        if part == "Pass" or (part not in (None, "Pyramid") and _NOTHING.fullmatch(text)):
             text = "\n"
         text = _UNSEEN_COUNT.sub(lambda count: f" {_UNSEEN_WORD}" * int(count[1]), text)
-        words, note = split_words(text), text if label.known else name + text
-        is_setting = len(words) == 1 and not (label.known or label.number is not None)
-        is_setting &= not _ABOUT_THE_FILE.search(name)
-        is_about_the_game = _ABOUT_THE_GAME.search(note) and not _ABOUT_THE_FILE.search(name)
-        if not name.startswith("#") and (is_setting or is_about_the_game):
+        words = split_words(text)
+        if _is_a_note_that_matters(name, text, words):
             raise PositionError(f"{place}: {quote(name + text)} is not understood; {_LABELS}")
-        are_cards = all(map(_read_word, words)) and (label.known or label.number is not None)
+        is_row = all(map(_read_word, words)) and not _ABOUT_THE_FILE.search(name)
         unclear = [word for word in words if re.fullmatch("(?i)[0x]+", word)]
-        if unclear and are_cards and (label.part != "Deck" or len(words) > 1):
+        if unclear and is_row and (part != "Deck" or len(words) > 1):
             raise PositionError(
                 f"{place}: {quote(unclear[0])} is unclear; write T for a ten, "
                 f"and {GONE} where a card is gone"
             )
-        is_row = are_cards and label.part in (None, "Pyramid")
-        yield place, name, _GONE_MARK.sub(f" {_GONE_WORD} ", text) if is_row else text
+        has_gaps = is_row and part in (None, "Pyramid")
+        yield place, name, _GONE_MARK.sub(f" {_GONE_WORD} ", text) if has_gaps else text
+
+
+def _is_a_note_that_matters(name: str, text: str, words: list[str]) -> bool:
+    """`scan` skips notes. A deck would show that cards were lost with one, but a position not."""
+    label = read_label(name)
+    if name.startswith("#") or _ABOUT_THE_FILE.search(name):
+        return False
+    if _ABOUT_THE_GAME.search(text if label.known else name + text):
+        return True
+    if not label.known and label.number is None and len(words) == 1:  # Such as `Round: 2`.
+        return True
+    has_card = any(
+        suit_of(card) for word in words if word.lower() != "as" for card in cards_in(word)
+    )
+    is_pile = label.part in ("Waste", "Stock", "Removed")
+    return (is_pile or has_card) and not all(map(_read_word, words)) and is_prose(text)
 
 
 def _read_word(word: str) -> tuple[int, ...]:
