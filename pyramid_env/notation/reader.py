@@ -109,7 +109,8 @@ def _in_order(cards: list[Written], top_last: bool) -> list[Written]:
     if len(stock) not in (0, STOCK_SIZE):
         raise in_doubt(stock[0].place, f"starts a stock of {len(stock)} cards, not {STOCK_SIZE}")
     pyramid, rest = split_off_pyramid(others)
-    for card in cards:
-        if card.title and not (card is cards[0] and card in pyramid):  # There it is a deck's name.
+    starts_with_stock = cards[0] in stock if stock else others[0] not in pyramid
+    for card in cards[0 if starts_with_stock else 1 :]:  # Before a pyramid, it is the deck's name.
+        if card.title:
             raise in_doubt(card.title, "is not a known label")
     return pyramid + from_the_top(stock or rest, top_last)
