@@ -13,7 +13,7 @@ from pyramid_env.rules import as_rules
 from .protocol import Actions, ChoosingAgent
 
 if TYPE_CHECKING:
-    from .learning.players import ValueAgent
+    from .learning.players import PolicyAgent, ValueAgent
 
 Floats = NDArray[np.float64]
 

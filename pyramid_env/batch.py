@@ -9,7 +9,7 @@ from .actions import ACTIONS, DRAW, IllegalActionError, as_actions
 from .deals import TYPED_DECK, as_deal_array
 from .engine.dealing import start_deals
 from .engine.observe import observe_all
-from .engine.restore import guess
+from .engine.restore import guess, restore
 from .engine.state import copy_rows, new_games
 from .engine.step import NO_ROW, play_rows
 from .game import Game
@@ -39,7 +39,7 @@ class GameBatch:
         Rows are shuffled independently, so repeat a row to get several guesses at it.
         """
         rules = as_rules(rules)
-        return cls._from_records(guess(observations, rules, rng), rules)
+        return cls._from_records(guess(restore(observations, rules), rng), rules)
 
     @classmethod
     def _from_records(cls, records: Records, rules: Rules) -> "GameBatch":

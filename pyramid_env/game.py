@@ -8,11 +8,13 @@ from .cards import RANK_BITS
 from .deals import SPLITS, TYPED_DECK, check_deal
 from .engine.dealing import start_deals, start_decks
 from .engine.observe import observe_all
-from .engine.restore import guess
+from .engine.placing import place, position_of
+from .engine.restore import guess, restore
 from .engine.state import copy_rows, new_games
 from .engine.step import NO_ROW, play_rows
 from .layout import STOCK_SIZE
 from .notation import Deck, as_deck
+from .notation.position import Position, PositionError
 from .observation import Observation, ObservationLike, as_batch, unpack
 from .rules import Rules, as_rules
 from .view import View
@@ -55,7 +57,20 @@ class Game:
     ) -> "Game":
         """A game that gives this observation, with the unseen cards shuffled and no suits."""
         rules = as_rules(rules)
-        return cls._from_records(guess(as_batch(obs), rules, rng), rules)
+        return cls._from_records(guess(restore(as_batch(obs), rules), rng), rules)
+
+    @classmethod
+    def from_position(
+        cls, position: Position, rng: np.random.Generator | int | None = None
+    ) -> "Game":
+        """The game in this position. Unseen cards are refused, unless `rng` is to shuffle them."""
+        if not isinstance(position, Position):
+            raise ValueError(f"this takes what read_position gives, not {type(position).__name__}")
+        if rng is None and position.unseen:
+            raise PositionError(
+                f"the stock has {len(position.unseen)} unseen, so it is no one game"
+            )
+        return cls._from_records(guess(place(position), rng), position.rules)
 
     @classmethod
     def _from_records(cls, records: Records, rules: Rules) -> "Game":
@@ -114,6 +129,10 @@ class Game:
         """The observation that `PyramidEnv` would give, with the memory keys."""
         return {key: values[0] for key, values in unpack(observe_all(self._records)).items()}
 
+    def position(self) -> Position:
+        """What its player knows. `str` of that is the text that `read_position` reads."""
+        return position_of(self._records[0], self._rules)
+
     def view(self) -> View:
         """The face-up cards, for rendering and for putting moves into words."""
         return View.of(self._records[0], self._rules)
@@ -139,3 +158,8 @@ class Game:
     def __repr__(self) -> str:
         source = "no deal number" if self.deal == TYPED_DECK else f"deal {self.deal}"
         return f"<Game: {self._rules.name}, {source}, {self.cards_cleared} cards cleared>"
+
+
+def observe_position(position: Position) -> Observation:
+    """The observation that `PyramidEnv` would give in this position, with the memory keys."""
+    return Game.from_position(position, rng=0).observe()

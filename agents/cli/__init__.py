@@ -15,6 +15,7 @@ COMMANDS = {
     "evaluate": "compare agents on the same deals",
     "plot": "draw the learning curves of many runs",
     "solve": "find out whether deals can be won, and how",
+    "advise": "give the odds of each move in a game of your own",
     "watch": "show an agent playing",
     "play": "play a game yourself",
 }

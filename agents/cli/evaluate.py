@@ -33,7 +33,6 @@ class Arguments:
     name=runs/ppo-* or name=file.py:Name@weights/*.pt groups several. By default, all that ship but
     the planner."""
     rules: Preset = "standard"
-    """The preset."""
     deals: str = "10000"
     """N for the first N deals of the split, or A:B for offsets A to B-1."""
     split: Split = "test"
@@ -67,7 +66,7 @@ class Arguments:
     differ: str | None = None
     """Two agents' names, joined by a comma: list the deals that just one of them won."""
     mistakes: int = 0
-    """For each agent, say in hindsight how it lost this many winnable deals."""
+    """For each agent, say in hindsight how it lost this many winnable deals, with the odds."""
 
 
 def main(arguments: list[str]) -> int:

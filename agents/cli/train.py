@@ -11,7 +11,7 @@ from .._support.text import printable
 from ..learning.config import DEFAULT_ALGO, Config
 from ..learning.runs import Run
 from ..learning.starting import new_config
-from .arguments import Preset, parse
+from .arguments import OptionalPreset, parse
 from .console import progress, report, show
 
 _FINAL_DEALS = 10_000
@@ -24,8 +24,7 @@ class Arguments:
 
     algo: Literal["ppo", "dqn", "value", "taught"] | None = None
     """The learner; ppo by default. Add --help to see its own options."""
-    rules: Preset | None = None
-    """The preset; standard by default."""
+    rules: OptionalPreset = None
     out: Path | None = None
     """The run folder; by default a new one under runs/."""
     resume: bool = False
@@ -43,7 +42,7 @@ class _Network(Arguments):
 def main(arguments: list[str]) -> int:
     args, config = _parse(arguments)
     options = {option.name: getattr(config, option.name) for option in fields(config)}
-    if args.rules:
+    if args.rules is not None:
         options["rules"] = args.rules
 
     from ..evaluation.evaluate import evaluate

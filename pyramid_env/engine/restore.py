@@ -174,11 +174,8 @@ def shuffle_unseen_rows(games: Records, seeds: NDArray[np.uint64]) -> None:
         shuffle_unseen(games[row], seeds[row])
 
 
-def guess(
-    observations: ObservationLike, rules: Rules, rng: np.random.Generator | int | None
-) -> Records:
-    """A game for each observation, with its unseen cards in a random order."""
-    games = restore(observations, rules)
+def guess(games: Records, rng: np.random.Generator | int | None) -> Records:
+    """The same records, with their unseen cards now in a random order."""
     seeds = np.random.default_rng(rng).integers(2**64, size=len(games), dtype=np.uint64)
     shuffle_unseen_rows(games, seeds)
     return games

@@ -1,0 +1,44 @@
+"""What a label, key, column name or title says about the cards that follow it."""
+
+import functools
+import re
+from typing import NamedTuple
+
+_PARTS = {
+    "Pyramid": "pyramid|tableau|board|rows?",
+    "Stock": "stock(?: ?pile)?|talon|draw(?: ?pile)?",
+    "Waste": "waste(?: ?pile)?|discards?",
+    "Removed": "removed|foundation",
+    "Pass": "pass",
+    "Deck": "decks?|pack|deal|game|hand|reserve|rest",  # All, or what the pyramid leaves.
+}
+PART_WORD = "|".join(_PARTS.values())
+_FILLER = "the|my|a|and|of|by|in|is|cards?|pile|order|face|down|remaining|apex|left to right"
+_TO = " (?:(?:card|row|of|the|stock|is|at|on|to|drawn) ){0,6}"
+_TOP_FIRST = f"(?:top|apex){_TO}(?:first|down|bottom|base)|(?:from|first){_TO}(?:top|apex)"
+_TOP_LAST = f"(?:bottom|base|last){_TO}(?:first|up|top|apex)|from{_TO}(?:bottom|base|right)"
+_TOP_LAST += f"|top{_TO}(?:last|end|right)|reversed?|backwards?"
+_OTHER_ORDER = r"right to left|by columns?|stock (?:first|then|before)|^stock (?:and )?pyramid$"
+
+
+class Label(NamedTuple):
+    part: str | None
+    known: bool
+    top_last: bool | None  # None where it does not say.
+    doubtful: bool  # It speaks of an order that cannot be followed.
+    number: int | None
+
+
+@functools.lru_cache(maxsize=1024)
+def read_label(text: str) -> Label:
+    words = " ".join(re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).lower()))
+    rest, firsts = re.subn(rf"\b(?:from{_TO})?(?:{_TOP_FIRST})\b", "", words)
+    rest, lasts = re.subn(rf"\b(?:from{_TO})?(?:{_TOP_LAST})\b", "", rest)
+    parts = [part for part, names in _PARTS.items() if re.search(rf"\b(?:{names})\b", rest)]
+    piles = set(parts) - {"Deck"}
+    known = len(piles) < 2 and not re.sub(rf"\b(?:{PART_WORD}|{_FILLER})\b", "", rest).strip()
+    part = parts[0] if parts and (known or piles == {"Pyramid"}) else None
+    doubtful = bool(re.search(_OTHER_ORDER, rest) or (lasts and not (known and piles)))
+    number = re.search(r"(?<!\d)(\d{1,19})\W{0,3}$", text)
+    top_last = bool(lasts) if lasts or firsts else None
+    return Label(part, known, top_last, doubtful, int(number[1]) if number else None)
