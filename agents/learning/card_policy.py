@@ -73,7 +73,7 @@ class CardPolicy(nn.Module):
 
     def _node_vectors(self, graph: cards.CardGraph) -> Tensor:
         nodes = sum_rows(self.tag_basis @ self.tags, graph.tags, len(graph.games))
-        own, heard = self.listen.split([self.width, HEARD], dim=1)
+        own, heard = torch.split(self.listen, [self.width, HEARD], dim=1)
         biases = self.bias.view(self.depth, 1, self.width)
         stacks = Weights(own, heard, self.game / _USUAL_NODES, biases, self.change)
         return pass_messages(nodes, graph, stacks)

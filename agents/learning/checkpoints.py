@@ -68,7 +68,7 @@ class Checkpoint:
                 f"and is playing under {rules.name}",
                 stacklevel=3,
             )
-        return make_player(self.network(rules), rules, self.config.skip_forced)
+        return make_player(self.network(rules), rules, self.config.skips_forced)
 
     def network(self, rules: Rules) -> ValueNetwork | ActionNetwork:
         with torch.random.fork_rng(devices=[]):  # Loading leaves the caller's random state alone.

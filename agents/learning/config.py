@@ -79,6 +79,11 @@ class Config:
         return self.learning_rate * self.share_left(steps_done)
 
     @property
+    def skips_forced(self) -> bool:
+        """Whether the agent's Kings and forced moves play themselves. Lessons never hold one."""
+        return getattr(self, "skip_forced", True)
+
+    @property
     def network(self) -> dict[str, Any]:
         """The settings that weights depend on. A value network has no policy."""
         return {name: getattr(self, name, None) for name in ("policy", "width", "depth")}
@@ -90,7 +95,6 @@ class TaughtConfig(Config):
 
     algo: ClassVar[str] = "taught"
     policy: ClassVar[Policy] = "cards"
-    skip_forced: ClassVar[bool] = True
 
     steps: Steps = 500_000
     """Lessons: positions where the choice of move matters. Each is used once."""

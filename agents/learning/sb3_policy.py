@@ -38,7 +38,8 @@ class NetworkPolicy(MaskableActorCriticPolicy):
     def __init__(self, *args: Any, network: ActionNetwork, **kwargs: Any) -> None:
         kwargs["features_extractor_class"] = _WholeNetwork
         kwargs["features_extractor_kwargs"] = {"network": network}
-        super().__init__(*args, **{"net_arch": []} | kwargs)
+        kwargs.setdefault("net_arch", [])
+        super().__init__(*args, **kwargs)
 
     def _build(self, lr_schedule: Any) -> None:
         self._build_mlp_extractor()

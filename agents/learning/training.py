@@ -165,7 +165,7 @@ class _Trainer:
 
     def _validate(self) -> None:
         config, progress = self.config, self.progress
-        player = make_player(self.network, config.rules, config.skip_forced)
+        player = make_player(self.network, config.rules, config.skips_forced)
         rate = win_rate(player, config.rules, self.deals)
         is_best = all(rate >= earlier.win_rate for earlier in progress.validations)
         progress.validations.append(Validation(progress.steps, round(progress.seconds, 1), rate))

@@ -101,7 +101,7 @@ def card_graph(observations: ObservationLike) -> CardGraph:
     """The graph of a batch of observations. Needs the memory keys."""
     seen = _Seen(**checked_fields(observations, _Seen._fields))
     count = len(seen.pyramid)
-    nodes = sum(np.count_nonzero(cards) for cards in seen[:4])
+    nodes = sum(int(np.count_nonzero(cards)) for cards in seen[:4])
     graph = CardGraph(
         np.empty(nodes, np.int32),
         np.empty((nodes * _MOST_TAGS_A_NODE, 2), np.int32),
