@@ -2,6 +2,7 @@
 
 import copy
 import importlib
+from collections.abc import Callable
 from typing import Any
 
 import gymnasium as gym
@@ -21,19 +22,24 @@ _WARM_UP = 150  # By then the games are at all stages, and no longer draw in uni
 
 
 def pyramid_vector(batch: int = BATCH, steps: int = STEPS, **options: Any) -> Trial:
-    envs, agent = gym.make_vec(PYRAMID, batch, **options), RandomAgent()
-    observations, _ = envs.reset(seed=0)
+    envs: Any = gym.make_vec(PYRAMID, batch, **options)
+    envs.reset(seed=0)
+    start, actions = random_play(envs, envs.action_masks, steps)
+    return lambda: replay(copy.deepcopy(start), actions) / batch
+
+
+def random_play(envs: Any, masks: Callable[[], Any], steps: int) -> tuple[Any, list[Any]]:
+    """A copy of some games in mid-play, and random legal actions for their next steps."""
+    agent = RandomAgent()
+
+    def step() -> Any:
+        actions = agent.act({"action_mask": masks()})
+        envs.step(actions)
+        return actions
+
     for _ in range(_WARM_UP):
-        observations, *_ = envs.step(agent.act(observations))
-    start, actions = copy.deepcopy(envs), []
-    for _ in range(steps):
-        actions.append(agent.act(observations))
-        observations, *_ = envs.step(actions[-1])
-
-    def trial() -> float:
-        return _replay(copy.deepcopy(start), actions) / batch
-
-    return trial
+        step()
+    return copy.deepcopy(envs), [step() for _ in range(steps)]
 
 
 def filling_arrays(batch: int = BATCH) -> Trial:
@@ -74,13 +80,13 @@ def pgx_connect_four() -> Trial:
         actions.append(jax.numpy.asarray((mask * (1 + rng.random(mask.shape))).argmax(axis=1)))
         state = step(state, actions[-1], keys)
 
-    def replay() -> None:
+    def play() -> None:
         state = start
         for action in actions:
             state = step(state, action, keys)
         jax.block_until_ready(state)
 
-    return lambda: seconds_of(replay) / STEPS / BATCH
+    return lambda: seconds_of(play) / STEPS / BATCH
 
 
 def single(env_id: str) -> Trial:
@@ -94,14 +100,14 @@ def single(env_id: str) -> Trial:
         if terminated or truncated:
             _, info = env.reset()
 
-    def replay() -> None:
+    def play() -> None:
         env.reset(seed=0)
         for action in actions:
             _, _, terminated, truncated, _ = env.step(action)
             if terminated or truncated:
                 env.reset()
 
-    return lambda: seconds_of(replay) / SINGLE_STEPS
+    return lambda: seconds_of(play) / SINGLE_STEPS
 
 
 def taxi() -> Trial:
@@ -111,10 +117,11 @@ def taxi() -> Trial:
 def _two_action_trial(envs: Any, steps: int) -> Trial:
     actions = list(np.random.default_rng(0).integers(2, size=(steps, BATCH)))
     envs.reset()
-    return lambda: _replay(envs, actions) / BATCH
+    return lambda: replay(envs, actions) / BATCH
 
 
-def _replay(envs: Any, actions: list[Any]) -> float:
+def replay(envs: Any, actions: list[Any]) -> float:
+    """The seconds for each step."""
     def steps() -> None:
         held = None  # As in a real loop, a step's outputs live until the next step has returned.
         for action in actions:

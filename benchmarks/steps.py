@@ -12,6 +12,7 @@ from pyramid_env import DRAW
 
 from . import contenders
 from .contenders import PYRAMID, pyramid_vector
+from .paths import race_paths
 from .timing import Trial, hardware, race, seconds_of, use_one_core
 
 REPEATS = 15
@@ -97,3 +98,4 @@ if __name__ == "__main__":
     race_start_up()
     race_batch_sizes()
     race_peers()
+    race_paths(REPEATS)
