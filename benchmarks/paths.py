@@ -17,6 +17,7 @@ SB3_BATCH = 512
 _POSITION_BATCHES = 8
 _STEPS_APART = 10
 OURS, CARTPOLE = "our vector step", "vector CartPole"
+OURS_ON_FEW = f"{OURS}, {SB3_BATCH} games"
 
 
 def sb3_steps() -> Trial:
@@ -49,13 +50,13 @@ def race_paths(repeats: int) -> None:
         "same-step autoreset": (OURS, pyramid_vector(autoreset_mode="same-step")),
         '`obs_type="flat"`': (OURS, pyramid_vector(obs_type="flat")),
         '`obs_type="onehot"`': (OURS, pyramid_vector(obs_type="onehot")),
-        f"`PyramidVecEnv`, {SB3_BATCH} games": (OURS, sb3_steps()),
+        f"`PyramidVecEnv`, {SB3_BATCH} games": (OURS_ON_FEW, sb3_steps()),
         "`afterstates`": (CARTPOLE, by_row(lambda rows: afterstates(rows, "standard"), batches)),
         "`pairings`": (CARTPOLE, by_row(lambda rows: pairings(rows, "standard"), batches)),
         "`features_of`": (CARTPOLE, by_row(lambda rows: features_of(rows, "standard"), batches)),
         "`guide.act`": (CARTPOLE, by_row(guide.act, batches)),
     }
-    yardsticks = {OURS: pyramid_vector(), CARTPOLE: contenders.cartpole()}
+    yardsticks = {OURS: pyramid_vector(), OURS_ON_FEW: pyramid_vector(SB3_BATCH), CARTPOLE: contenders.cartpole()}
     seconds = race(yardsticks | {name: trial for name, (_, trial) in paths.items()}, repeats)
     print("\n| Work | Rows/s | Beside | Rows/s | Ratio |\n|---|--:|---|--:|--:|")
     for name, (beside, _) in paths.items():

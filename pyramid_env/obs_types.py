@@ -13,6 +13,7 @@ from ._support.checks import check_choice, check_flag
 from ._support.records import Records
 from .actions import ACTIONS
 from .engine.observe import observe_chosen_rows
+from .engine.state import copy_rows
 from .engine.vectors import VECTOR_LAYOUT, observe_vectors, write_vectors
 from .observation import (
     FIELDS,
@@ -25,8 +26,8 @@ from .observation import (
     as_batch,
     checked_fields,
     new_block,
-    select_rows,
     unpack,
+    unpack_one,
 )
 
 VECTOR_TYPES = ("flat", "onehot")
@@ -42,7 +43,9 @@ class DictForm:
     row_bytes = OBSERVATION_BYTES
 
     def __init__(self, memory: bool) -> None:
+        self.memory = memory
         self.fields = FIELDS if memory else FIELDS_WITHOUT_MEMORY
+        self.of_block = unpack_one if memory else _unpack_one_without_memory
 
     def space(self) -> spaces.Dict:
         return spaces.Dict(
@@ -59,13 +62,22 @@ class DictForm:
     def unpack(self, block: Block) -> Observations:
         return unpack(block, self.fields)
 
+    def views(self, observations: Observation) -> Observation:
+        return {key: values.view() for key, values in observations.items()}
+
     def masks(self, observations: Observation) -> NDArray[np.int8]:
         return observations["action_mask"]
 
-    def split(self, observations: Observation, rows: NDArray[np.int64]) -> list[Observation]:
-        """A copy of the observation in each of some rows."""
-        chosen = select_rows(observations, rows)
-        return [dict(zip(chosen, row, strict=True)) for row in zip(*chosen.values(), strict=True)]
+    def observe_each(self, games: Records, rows: NDArray[np.int64]) -> list[Observation]:
+        """A separate observation of each of some games."""
+        return [*map(self.of_block, vector_form("flat", True).observe_each(games, rows))]
+
+    def __reduce__(self) -> tuple[type, tuple[bool]]:
+        return DictForm, (self.memory,)
+
+
+def _unpack_one_without_memory(block: Block) -> Observation:
+    return {key: values for key, values in unpack_one(block).items() if key not in MEMORY_KEYS}
 
 
 class VectorForm:
@@ -93,15 +105,20 @@ class VectorForm:
     def unpack(self, block: Block) -> Observations:
         return block.reshape(-1, self.row_bytes)
 
+    def views(self, vectors: NDArray[np.int8]) -> NDArray[np.int8]:
+        return vectors.view()
+
     def masks(self, vectors: NDArray[np.int8]) -> NDArray[np.int8]:
         return vectors[..., self._mask_entries]
 
-    def split(self, vectors: NDArray[np.int8], rows: NDArray[np.int64]) -> list[NDArray[np.int8]]:
-        """A copy of the observation in each of some rows."""
-        return list(vectors[rows])
+    def observe_each(self, games: Records, rows: NDArray[np.int64]) -> list[NDArray[np.int8]]:
+        """A separate observation of each of some games."""
+        vectors = np.empty((len(rows), self.row_bytes), np.int8)
+        self.observe(copy_rows(games, rows), np.arange(len(rows)), vectors.ravel())
+        return list(vectors)
 
-    def of_blocks(self, blocks: Block) -> Block:
-        """Vectors from one-game blocks, both end to end."""
+    def of_block(self, blocks: Block) -> Block:
+        """The vector of a one-game block. Several of each may lie end to end."""
         if self.memory and not self.one_hot:
             return blocks
         vectors = np.empty(len(blocks) // OBSERVATION_BYTES * self.row_bytes, np.int8)
@@ -115,14 +132,17 @@ class VectorForm:
         blocks = np.empty((len(fields["action_mask"]), OBSERVATION_BYTES), np.int8)
         for key, (start, length, _) in self.fields.items():
             blocks[:, start : start + length] = fields[key]
-        vectors: NDArray[np.int8] = self.unpack(self.of_blocks(blocks.ravel()))
+        vectors: NDArray[np.int8] = self.unpack(self.of_block(blocks.ravel()))
         return vectors[0] if is_single else vectors
 
     def __reduce__(self) -> tuple[type, tuple[bool, bool]]:
         return VectorForm, (self.one_hot, self.memory)
 
 
-def form_of(obs_type: str, memory: bool) -> DictForm | VectorForm:
+Form = DictForm | VectorForm
+
+
+def form_of(obs_type: str, memory: bool) -> Form:
     memory = check_flag("memory", memory)
     if check_choice("obs_type", obs_type, OBS_TYPES) == "dict":
         return DictForm(memory)

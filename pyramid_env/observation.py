@@ -6,6 +6,7 @@ a whole batch and every field is contiguous.
 
 from collections.abc import Iterable, Mapping
 from itertools import accumulate
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -49,6 +50,7 @@ FIELDS = {
 }
 MEMORY_KEYS = ("stock", "unseen", "waste")
 FIELDS_WITHOUT_MEMORY = {key: field for key, field in FIELDS.items() if key not in MEMORY_KEYS}
+_split = itemgetter(*(slice(start, start + length) for start, length, _ in FIELDS.values()))
 
 
 def new_block(count: int) -> Block:
@@ -61,6 +63,23 @@ def unpack(block: Block, fields: Mapping[str, Field] = FIELDS) -> Observation:
     return {
         key: np.ndarray((count, length), np.int8, block, start * count)
         for key, (start, length, _) in fields.items()
+    }
+
+
+def unpack_one(block: Block) -> Observation:
+    """One game's observation, as views of its block. Spelling it out saves a tenth of a step."""
+    mask, coverage, playable, pyramid, redeals, stock, count, unseen, waste, top = _split(block)
+    return {
+        "action_mask": mask,
+        "coverage": coverage,
+        "playable": playable,
+        "pyramid": pyramid,
+        "redeals_left": redeals,
+        "stock": stock,
+        "stock_count": count,
+        "unseen": unseen,
+        "waste": waste,
+        "waste_top": top,
     }
 
 
@@ -114,7 +133,14 @@ def as_batch(observation: ObservationLike) -> Observation:
 def select_rows(observations: ObservationLike, rows: NDArray[Any] | slice | int) -> Observation:
     """Some rows of a batch, by any NumPy index or a tensor."""
     rows = as_array(rows) if is_tensor(rows) else rows
+    if isinstance(rows, np.ndarray) and rows.dtype == np.int64 and rows.ndim:
+        return {key: _take(values, rows) for key, values in observations.items()}
     return {key: values[rows] for key, values in observations.items()}
+
+
+def _take(values: Any, rows: NDArray[np.int64]) -> Any:
+    """For short rows of an array, `take` is several times as fast as an index."""
+    return values.take(rows, axis=0) if isinstance(values, np.ndarray) else values[rows]
 
 
 def exposed_positions(observations: ObservationLike) -> NDArray[np.int64]:

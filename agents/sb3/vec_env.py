@@ -13,7 +13,7 @@ from stable_baselines3.common.vec_env import VecEnv
 
 from pyramid_env import MAX_EPISODE_STEPS, PyramidVectorEnv, Rules
 from pyramid_env.deals import Deals
-from pyramid_env.envs.each_game import EachGame
+from pyramid_env.envs.each_game import EachGame, reset_infos
 from pyramid_env.envs.options import refuse_unknown
 from pyramid_env.obs_types import Observations
 
@@ -89,9 +89,8 @@ class PyramidVecEnv(VecEnv):
         self._started_at = time.monotonic()
 
     def reset(self) -> Observations:
-        games = EachGame(self.games)
-        observations = games.reset_each(self._seeds, self._options)
-        self._begin_episodes(games)
+        observations = EachGame(self.games).reset_each(self._seeds, self._options)
+        self._begin_episodes(np.arange(self.num_envs))
         self._reset_seeds()
         self._reset_options()
         return observations
@@ -99,16 +98,16 @@ class PyramidVecEnv(VecEnv):
     def restart(self, rows: NDArray[np.bool_]) -> Observations:
         """Give up some games and deal new ones. Returns the observations of all."""
         observations, _ = self.games.reset(options={"reset_mask": rows})
-        self._begin_episodes(EachGame(self.games, rows))
+        self._begin_episodes(np.flatnonzero(rows))
         return observations
 
     def set_deals(self, deals: Deals | None) -> None:
         """Choose the deals that later games draw from. None is the training deals."""
         self.games.set_deals(deals)
 
-    def _begin_episodes(self, games: EachGame) -> None:
-        self._returns[games.rows] = self._lengths[games.rows] = 0
-        for row, info in zip(games.rows, games.reset_infos(), strict=True):
+    def _begin_episodes(self, rows: NDArray[np.int64]) -> None:
+        self._returns[rows] = self._lengths[rows] = 0
+        for row, info in zip(rows.tolist(), reset_infos(self.games, rows), strict=True):
             self.reset_infos[row] = info
 
     def step_async(self, actions: NDArray[Any]) -> None:
@@ -122,25 +121,23 @@ class PyramidVecEnv(VecEnv):
         self._lengths += 1
         done = outcomes.terminated | outcomes.truncated
         infos: Infos = [{} for _ in range(self.num_envs)]
-        noted = np.flatnonzero(done | outcomes.illegal_action)
-        for key in ("cards_cleared", "illegal_action", "deal"):
-            values = getattr(outcomes, key)[noted].tolist()
-            for row, value in zip(noted.tolist(), values, strict=True):
-                infos[row][key] = value
-        seconds = round(time.monotonic() - self._started_at, 6)
-        for row, last in zip(finished.tolist(), last_observations, strict=True):
-            infos[row] |= {
-                "is_success": bool(outcomes.is_success[row]),
-                "terminal_observation": last,
-                "TimeLimit.truncated": not outcomes.terminated[row],
-                "episode": {
-                    "r": float(self._returns[row]),
-                    "l": int(self._lengths[row]),
-                    "t": seconds,
-                },
+        for row in (done | outcomes.illegal_action).nonzero()[0].tolist():
+            infos[row] = {
+                "cards_cleared": outcomes.cards_cleared.item(row),
+                "illegal_action": outcomes.illegal_action.item(row),
+                "deal": outcomes.deal.item(row),
             }
         if len(finished):
-            self._begin_episodes(EachGame(self.games, finished))
+            seconds = round(time.monotonic() - self._started_at, 6)
+            for row, last in zip(finished.tolist(), last_observations, strict=True):
+                episode = {"r": self._returns.item(row), "l": self._lengths.item(row), "t": seconds}
+                infos[row] |= {
+                    "is_success": outcomes.is_success.item(row),
+                    "terminal_observation": last,
+                    "TimeLimit.truncated": not outcomes.terminated.item(row),
+                    "episode": episode,
+                }
+            self._begin_episodes(finished)
         return observations, outcomes.reward.astype(np.float32), done, infos
 
     def action_masks(self) -> NDArray[np.bool_]:
@@ -155,7 +152,7 @@ class PyramidVecEnv(VecEnv):
         games = self._chosen(indices)
         results = games.call(method_name, *args, **kwargs)
         if method_name == "reset":
-            self._begin_episodes(games)
+            self._begin_episodes(np.array(games.rows, np.int64))
         return results
 
     def get_attr(self, attr_name: str, indices: Indices = None) -> list[Any]:

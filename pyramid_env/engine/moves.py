@@ -3,19 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from .._support.bits import (
-    BYTE_BITS,
-    EACH_BYTE,
-    WORD,
-    equal_bytes,
-    has_bit,
-    load_word,
-    lowest_bit,
-    store_word,
-    without_lowest_bit,
-)
+from .._support.bits import has_bit, lowest_bit, without_lowest_bit
+from .._support.chunks import BYTE_BITS, WORD, load_word, reversed_bytes, store_word, sum_test
 from .._support.jit import compiled
-from ..actions import ACTION_OF_SLOTS, DRAW, FIRST_SLOT, KING_ACTION, SECOND_SLOT
+from ..actions import DRAW, FIRST_SLOT, KING_ACTION, SECOND_SLOT
 from ..cards import ACE, KING, NO_CARD, PAIR_TOTAL, RANK_BITS
 from ..layout import LANES, STOCK_SIZE, STOCK_SLOT, WASTE_SLOT
 from ..rules import makes_a_win
@@ -23,19 +14,16 @@ from .shapes import EXPOSED, NO_POSITION, SHAPE_AFTER
 from .state import NO_ACTION, GameRecord
 
 KING_ACTION_BITS = sum(1 << int(action) for action in KING_ACTION)
-_LANE_ACTION_BITS = sum(1 << action for action in range(DRAW) if SECOND_SLOT[action] < LANES)
 _LANE_BYTES = (1 << BYTE_BITS * LANES) - 1
 
-# _PAIR_ACTION_BITS[slot, bits]: the actions that pair a slot with each of those in `bits`.
-_SLOT_SETS = np.arange(1 << WORD) >> np.arange(WORD)[:, None] & 1
-_PAIR_ACTION_BITS = (1 << ACTION_OF_SLOTS[:, :WORD]) @ _SLOT_SETS
+# For each shape: where to read each lane's card, and a word that keeps the ranks of real ones.
+_LANE_POSITIONS = np.pad(np.maximum(EXPOSED, 0), [(0, 0), (0, WORD - LANES)])
+_LANE_RANKS = (EXPOSED != NO_POSITION) @ (RANK_BITS << BYTE_BITS * np.arange(LANES))
 
-# _PARTNER_WORD[rank] holds the rank's partner in every byte. An empty slot and a King also total
-# 13, so theirs hold a value that no slot does.
-_PARTNER_WORD = np.array(
-    [(PAIR_TOTAL - rank) * EACH_BYTE if ACE <= rank < KING else -1 for rank in range(KING + 1)]
+# One bit for each removal that the slots' ranks allow. A King's action names its slot twice.
+_removals = sum_test(
+    FIRST_SLOT, SECOND_SLOT, np.where(FIRST_SLOT == SECOND_SLOT, 2 * KING, PAIR_TOTAL)
 )
-
 _makes_a_win = compiled(makes_a_win)
 
 
@@ -121,8 +109,9 @@ def _draw(game: GameRecord) -> int:
 def _redeal(game: GameRecord) -> None:
     """Turn the waste over to be the stock."""
     count = game.waste_count
-    for depth in range(count):
-        game.stock[STOCK_SIZE - 1 - depth] = game.waste[STOCK_SIZE - count + depth]
+    for start in range(0, STOCK_SIZE, WORD):  # What follows the waste lands above the stock's top.
+        cards = load_word(game.waste, STOCK_SIZE - count + start)
+        store_word(game.stock, STOCK_SIZE - WORD - start, reversed_bytes(cards))
     game.stock_count = count
     game.waste_count = 0
     game.redeals_left -= 1
@@ -150,30 +139,24 @@ def see_stock_top(game: GameRecord) -> None:
 
 @compiled
 def update_lanes(game: GameRecord) -> None:
-    """Bring the lane slots, and the removals among them, up to date. `update_piles` must follow."""
-    ranks = removals = 0
+    """Bring the lane slots up to date. `update_piles` must follow."""
+    cards = 0
     for lane in range(LANES):
-        position = EXPOSED[game.shape_id, lane]
-        rank = game.pyramid[position] & RANK_BITS & _all_bits_if(position != NO_POSITION)
-        removals |= _removals(lane, rank, ranks)
-        ranks |= rank << BYTE_BITS * lane
-    store_word(game.playable, 0, ranks)
-    game.legal = removals
+        cards |= np.uint8(game.pyramid[_LANE_POSITIONS[game.shape_id, lane]]) << BYTE_BITS * lane
+    store_word(game.playable, 0, cards & _LANE_RANKS[game.shape_id])
 
 
 @compiled
 def update_piles(game: GameRecord) -> None:
-    """Bring the two pile slots, and with them all legal actions, up to date."""
+    """Bring the two pile slots, and with them the legal actions, up to date."""
     ranks = load_word(game.playable, 0) & _LANE_BYTES
-    waste_top = _top_rank(game.waste, game.waste_count)
-    legal = game.legal & _LANE_ACTION_BITS | _removals(WASTE_SLOT, waste_top, ranks)
-    ranks |= waste_top << BYTE_BITS * WASTE_SLOT
+    ranks |= _top_rank(game.waste, game.waste_count) << BYTE_BITS * WASTE_SLOT
     store_word(game.playable, 0, ranks)
+    stock_top = NO_CARD
     if game.open_stock:
         stock_top = NO_CARD if is_top_card_unseen(game) else _top_rank(game.stock, game.stock_count)
         game.playable[STOCK_SLOT] = stock_top
-        legal |= _removals(STOCK_SLOT, stock_top, ranks)
-    game.legal = 0 if is_won(game) else legal | _can_draw(game) << DRAW
+    game.legal = 0 if is_won(game) else _removals(ranks, stock_top) | _can_draw(game) << DRAW
 
 
 @compiled
@@ -184,18 +167,11 @@ def _all_bits_if(condition: bool) -> np.int64:
 
 @compiled
 def _top_rank(pile: NDArray[np.int8], count: int) -> int:
-    """NO_CARD for an empty pile."""
-    return int(pile[STOCK_SIZE - max(count, 1)] & RANK_BITS & _all_bits_if(count > 0))
+    """NO_CARD for an empty pile, whatever the next field holds."""
+    return int(pile[STOCK_SIZE - count] & RANK_BITS & _all_bits_if(count > 0))
 
 
 @compiled
 def _can_draw(game: GameRecord) -> int:
     """1 if a draw or a redeal is possible, and otherwise 0."""
     return int(np.int64((game.stock_count > 0) | (game.redeals_left > 0) & (game.waste_count > 0)))
-
-
-@compiled
-def _removals(slot: int, rank: int, earlier_ranks: int) -> int:
-    """One bit for each action that removes a slot's card: alone, or with an earlier slot's."""
-    partners = equal_bytes(earlier_ranks, _PARTNER_WORD[rank])
-    return int(_PAIR_ACTION_BITS[slot, partners] | (rank == KING) << KING_ACTION[slot])

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from .._support.bits import CHUNK, WORD, copy_chunk, load_word, spread_bits, store_word
+from .._support.chunks import CHUNK, WORD, copy_chunk, load_word, spread_bits, store_word
 from .._support.jit import compiled, kernel
 from .._support.records import Records
 from ..cards import RANK_BITS
@@ -24,7 +24,7 @@ WASTE = FIELDS["waste"]
 WASTE_TOP = FIELDS["waste_top"]
 
 # _TOP_RANKS[n] keeps the ranks of the first n cards, without their suits, and blanks the rest.
-_TOP_RANKS = np.tri(PYRAMID_SIZE + 1, PYRAMID_SIZE, -1, np.int8) * np.int8(RANK_BITS)
+_TOP_RANKS = np.tri(2 * CHUNK, k=-1, dtype=np.int8) * np.int8(RANK_BITS)
 
 
 @compiled

@@ -74,5 +74,7 @@ def new_games(count: int, rules: Rules) -> Records:
 
 def copy_rows(records: Records, rows: NDArray[Any] | slice = slice(None)) -> Records:
     """Copy records as plain bytes, which NumPy does many times faster than field by field."""
-    chosen = records.view(f"V{records.itemsize}")[rows]
-    return (chosen.copy() if isinstance(rows, slice) else chosen).view(records.dtype)
+    plain = records.view(f"V{records.itemsize}")
+    if isinstance(rows, slice):
+        return plain[rows].copy().view(records.dtype)
+    return (plain[rows] if rows.dtype == np.bool_ else plain.take(rows)).view(records.dtype)

@@ -5,12 +5,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .._support.bits import lowest_bit, without_lowest_bit
 from .._support.jit import compiled, kernel
 from .._support.records import Flag, Float64, Int8, Int32, Int64, Records, UInt64, dtype_of
 from .._support.splitmix import GOLDEN_GAMMA, random_word
 from ..actions import DRAW
 from ..observation import Block
 from .dealing import start_deal
+from .groups import GROUP_SIZE, draws_and_removals, group_from
 from .moves import forced_action, is_legal, is_over, is_won, play
 from .observe import observe
 from .state import NO_ACTION, GameRecord
@@ -20,10 +22,6 @@ WIN_REWARD = 1.0
 IGNORE, TERMINATE, RAISE = range(3)
 NO_ROW = -1
 LISTED = 0  # The stride of deals that come from a list.
-
-# A CPU stalls on reading a word whose bytes it has only just written. So several games move
-# before the first is observed, and few enough that they stay in the nearest cache.
-_ROWS_AT_ONCE = 64
 
 
 class Settings:
@@ -80,17 +78,25 @@ def _breaks_rules(game: GameRecord, action: int) -> bool:
 def _advance(game: GameRecord, action: int, settings: Settings) -> float:
     """Take one step and return its reward."""
     game.steps += 1
+    if not is_legal(game, action):
+        return _refuse(game, settings)
+    cleared_before = game.cleared
+    play(game, action)
+    while settings.skip_forced and forced_action(game.legal) != NO_ACTION:
+        play(game, forced_action(game.legal))
+    if game.cleared == cleared_before:
+        return 0.0
+    return float((game.cleared - cleared_before) * settings.card_reward + is_won(game) * WIN_REWARD)
+
+
+@compiled
+def _refuse(game: GameRecord, settings: Settings) -> float:
+    """The reward of a step that makes no move."""
     if is_over(game):
         return 0.0
-    if not is_legal(game, action):
-        if settings.on_illegal == TERMINATE:
-            game.legal = 0
-        return float(settings.illegal_reward)
-    cleared_before = game.cleared
-    while action != NO_ACTION:
-        play(game, action)
-        action = forced_action(game.legal) if settings.skip_forced else NO_ACTION
-    return float((game.cleared - cleared_before) * settings.card_reward + is_won(game) * WIN_REWARD)
+    if settings.on_illegal == TERMINATE:
+        game.legal = 0
+    return float(settings.illegal_reward)
 
 
 @compiled
@@ -133,7 +139,11 @@ def start_next_deals(
 @kernel
 def first_refused_row(games: Records, actions: NDArray[np.int64], all_settings: Records) -> int:
     """The first row whose action must raise, or NO_ROW."""
-    settings = all_settings[0]
+    settings, all_known = all_settings[0], True
+    for row in range(len(actions)):  # With no way out, this loop takes many actions at a time.
+        all_known &= (actions[row] >= 0) & (actions[row] <= DRAW)
+    if all_known and settings.on_illegal != RAISE:
+        return NO_ROW
     for row, action in enumerate(actions):
         if not 0 <= action <= DRAW:
             return row
@@ -157,11 +167,10 @@ def step_rows(
     stop: int,
 ) -> None:
     """Step the games from `start` up to `stop`, and write those rows of the outputs."""
-    for first in range(start, stop, _ROWS_AT_ONCE):
-        rows = _rows_from(first, stop)
+    for first in range(start, stop, GROUP_SIZE):
+        rows = group_from(first, stop)
         _move(games, rows, actions, all_settings, listed_deals, scratch_deck, outcomes)
         for row in rows:
-            _report(games[row], all_settings[0], outcomes, row)
             observe(games[row], block, len(games), row)
 
 
@@ -180,18 +189,11 @@ def step_rows_to_vectors(
     stop: int,
 ) -> None:
     """As `step_rows`, with each observation written as a vector."""
-    for first in range(start, stop, _ROWS_AT_ONCE):
-        rows = _rows_from(first, stop)
+    for first in range(start, stop, GROUP_SIZE):
+        rows = group_from(first, stop)
         _move(games, rows, actions, all_settings, listed_deals, scratch_deck, outcomes)
         for row in rows:
-            _report(games[row], all_settings[0], outcomes, row)
             observe_vector(games[row], layouts[0], scratch_block, vectors, row)
-
-
-@compiled
-def _rows_from(first: int, stop: int) -> range:
-    # The max tells the compiler that no index is negative, which spares it checks.
-    return range(max(first, 0), min(first + _ROWS_AT_ONCE, stop))
 
 
 @compiled
@@ -204,24 +206,47 @@ def _move(
     scratch_deck: NDArray[np.int8],
     outcomes: Outcomes,
 ) -> None:
-    """Advance some games or deal them anew, and write the outcomes that depend on the action."""
-    settings = all_settings[0]
+    """Step a group of games, and write their outcomes."""
+    dealing = all_settings, listed_deals, scratch_deck
+    draws, removals = draws_and_removals(actions, rows)
+    while draws:
+        row, draws = rows.start + lowest_bit(draws), without_lowest_bit(draws)
+        _step_row(games, row, DRAW, outcomes, *dealing)
+    while removals:
+        row, removals = rows.start + lowest_bit(removals), without_lowest_bit(removals)
+        _step_row(games, row, actions[row], outcomes, *dealing)
+    max_steps = all_settings[0].max_steps
     for row in rows:
-        game = games[row]
-        if settings.restart_finished and _is_finished(game, settings):
-            deal = _next_deal(game, _settings_of(all_settings, row), listed_deals)
-            start_deal(game, deal, scratch_deck)
-            outcomes.illegal_action[row], outcomes.reward[row] = False, 0.0
-        else:
-            outcomes.illegal_action[row] = _breaks_rules(game, actions[row])
-            outcomes.reward[row] = _advance(game, actions[row], settings)
+        _report(games[row], max_steps, outcomes, row)
 
 
 @compiled
-def _report(game: GameRecord, settings: Settings, outcomes: Outcomes, row: int) -> None:
+def _step_row(
+    games: Records,
+    row: int,
+    action: int,
+    outcomes: Outcomes,
+    all_settings: Records,
+    listed_deals: NDArray[np.int64],
+    scratch_deck: NDArray[np.int8],
+) -> None:
+    """Advance a game or deal it anew, and write the outcomes that depend on the action."""
+    game, settings = games[row], all_settings[0]
+    if _is_finished(game, settings) and settings.restart_finished:
+        deal = _next_deal(game, _settings_of(all_settings, row), listed_deals)
+        start_deal(game, deal, scratch_deck)
+        outcomes.illegal_action[row], outcomes.reward[row] = False, 0.0
+    else:
+        illegal = _breaks_rules(game, action)
+        outcomes.reward[row] = _advance(game, action, settings)
+        outcomes.illegal_action[row] = illegal
+
+
+@compiled
+def _report(game: GameRecord, max_steps: int, outcomes: Outcomes, row: int) -> None:
     """Write the outcomes that follow from the game alone."""
     outcomes.terminated[row] = is_over(game)
-    outcomes.truncated[row] = game.steps >= settings.max_steps
+    outcomes.truncated[row] = game.steps >= max_steps
     outcomes.is_success[row] = is_won(game)
     outcomes.cards_cleared[row] = game.cleared
     outcomes.deal[row] = game.deal
@@ -245,6 +270,12 @@ def play_rows(games: Records, actions: NDArray[np.int64]) -> int:
     for row, action in enumerate(actions):
         if not (0 <= action <= DRAW and is_legal(games[row], action)):
             return row
-    for row, action in enumerate(actions):
-        play(games[row], action)
+    for first in range(0, len(games), GROUP_SIZE):
+        draws, removals = draws_and_removals(actions, group_from(first, len(games)))
+        while draws:
+            row, draws = first + lowest_bit(draws), without_lowest_bit(draws)
+            play(games[row], DRAW)
+        while removals:
+            row, removals = first + lowest_bit(removals), without_lowest_bit(removals)
+            play(games[row], actions[row])
     return NO_ROW

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from gymnasium.utils import seeding
+from numpy.typing import NDArray
 
 from .._support.arrays import as_rows
 from .._support.checks import check_integer
@@ -93,22 +94,6 @@ class EachGame:
         chosen[self._row_array] = True
         return envs.reset(seed=all_seeds, options={"reset_mask": chosen, "game": games})[0]
 
-    def reset_infos(self) -> list[dict[str, Any]]:
-        """The info that `PyramidEnv.reset` gives, for games that have just started."""
-        games, rows = self._envs._games, self._row_array
-        masks = self._envs._masks(rows).view(np.int8)
-        cleared, deals = games["cleared"][rows].tolist(), games["deal"][rows].tolist()
-        return [
-            {
-                "action_mask": mask,
-                "is_success": False,
-                "cards_cleared": count,
-                "illegal_action": False,
-                "deal": deal,
-            }
-            for mask, count, deal in zip(masks, cleared, deals, strict=True)
-        ]
-
     # The methods of `PyramidEnv`.
 
     def action_masks(self) -> list[Any]:
@@ -126,9 +111,9 @@ class EachGame:
     def reset(
         self, *, seed: int | None = None, options: Mapping[str, Any] | None = None
     ) -> list[tuple[Any, dict[str, Any]]]:
-        batch = self.reset_each([seed] * len(self.rows), [options] * len(self.rows))
-        observations = self._envs._options.form.split(batch, self._row_array)
-        return list(zip(observations, self.reset_infos(), strict=True))
+        self.reset_each([seed] * len(self.rows), [options] * len(self.rows))
+        observations = self._envs._options.form.observe_each(self._envs._games, self._row_array)
+        return list(zip(observations, reset_infos(self._envs, self._row_array), strict=True))
 
     def set_deals(self, deals: Deals | None) -> list[None]:
         self._set_each_deals(dict.fromkeys(self.rows, deals))
@@ -191,6 +176,22 @@ class EachGame:
             or hasattr(kind, name)
             or hasattr(PyramidEnv, name)
         )
+
+
+def reset_infos(envs: "PyramidVectorEnv", rows: NDArray[np.int64]) -> list[dict[str, Any]]:
+    """The info that `PyramidEnv.reset` gives, for games that have just started."""
+    games, masks = envs._games, envs._masks(rows).view(np.int8)
+    cleared, deals = games["cleared"][rows].tolist(), games["deal"][rows].tolist()
+    return [
+        {
+            "action_mask": mask,
+            "is_success": False,
+            "cards_cleared": count,
+            "illegal_action": False,
+            "deal": deal,
+        }
+        for mask, count, deal in zip(masks, cleared, deals, strict=True)
+    ]
 
 
 def _call_one(envs: "PyramidVectorEnv", row: int, name: str, /, *args: Any, **kwargs: Any) -> Any:

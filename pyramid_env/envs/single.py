@@ -12,7 +12,7 @@ from ..engine.observe import observe_all
 from ..engine.state import new_games
 from ..engine.step import step_single
 from ..game import Game
-from ..obs_types import Observations, VectorForm
+from ..obs_types import Observations
 from ..observation import OBSERVATION_BYTES, Block
 from ..rules import Rules
 from .options import (
@@ -71,7 +71,6 @@ class PyramidEnv(HasPortableSpec, gym.Env[Observations, int | np.integer]):
     """
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": RENDER_FPS}  # noqa: RUF012
-    _vector_form: VectorForm | None = None
 
     def __init__(
         self,
@@ -100,14 +99,8 @@ class PyramidEnv(HasPortableSpec, gym.Env[Observations, int | np.integer]):
         )
         self.rules = self._options.rules
         self.render_mode = check_render_mode(render_mode)
-        form = self._options.form
-        self.observation_space = form.space()
+        self.observation_space = self._options.form.space()
         self.action_space = gym.spaces.Discrete(ACTIONS)
-        self._slices = [
-            (key, slice(start, start + length)) for key, (start, length, _) in form.fields.items()
-        ]
-        if isinstance(form, VectorForm):
-            self._vector_form = form
         self._games = new_games(1, self.rules)
         self._deal: int | None = None
         seed_at_random(self._games)
@@ -190,14 +183,9 @@ class PyramidEnv(HasPortableSpec, gym.Env[Observations, int | np.integer]):
     ) -> tuple[Observations, dict[str, Any]]:
         if self.render_mode == "human":
             self.render()
-        observation: Observations
-        if self._vector_form is None:
-            observation = {key: block[where] for key, where in self._slices}
-            mask = observation["action_mask"]
-        else:
-            observation, mask = self._vector_form.of_blocks(block), block[:ACTIONS]
+        observation = self._options.form.of_block(block)
         return observation, {
-            "action_mask": mask,
+            "action_mask": observation["action_mask"] if type(observation) is dict else block[:ACTIONS],
             "is_success": won,
             "cards_cleared": cleared,
             "illegal_action": illegal,

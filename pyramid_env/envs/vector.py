@@ -15,17 +15,10 @@ from .._support.checks import check_choice, check_flag, check_integer
 from ..actions import ACTIONS, as_actions
 from ..deals import Deals
 from ..engine.state import copy_rows, new_games
-from ..engine.step import (
-    NO_ROW,
-    OUTCOME_DTYPES,
-    Outcomes,
-    first_refused_row,
-    step_rows,
-    step_rows_to_vectors,
-)
+from ..engine.step import NO_ROW, Outcomes, first_refused_row, step_rows, step_rows_to_vectors
 from ..game import Game
 from ..obs_types import Observations, VectorForm
-from ..observation import Block, new_block
+from ..observation import new_block
 from ..rules import Rules
 from .each_game import EachGame
 from .options import (
@@ -36,14 +29,13 @@ from .options import (
     new_scratch_deck,
     seed_at_random,
 )
-from .outputs import OutputPool
+from .outputs import Info, OutputPool, Outputs
 from .registration import MAX_EPISODE_STEPS
 from .rendering import RENDER_FPS, RENDER_MODES, check_render_mode
 from .specs import HasPortableSpec
 from .starts import START_OPTIONS, check_reset_options
 from .threads import run_over_rows
 
-Info = dict[str, Any]
 _NO_STEP_LIMIT = np.iinfo(np.int32).max
 _AUTORESET_MODES = {
     spelling: mode
@@ -145,7 +137,7 @@ class PyramidVectorEnv(HasPortableSpec, VectorEnv[Observations, Any, Any]):
 
         self._games = new_games(self.num_envs, self.rules)
         self._started = False
-        self._outputs = OutputPool(self.num_envs, not self.copy, self._options.form.row_bytes)
+        self._outputs = OutputPool(self.num_envs, not self.copy)
         seed_at_random(self._games)
 
     @property
@@ -170,50 +162,37 @@ class PyramidVectorEnv(HasPortableSpec, VectorEnv[Observations, Any, Any]):
         each. The games may be a `GameBatch`, or a list in which None draws a deal as usual.
         """
         options = check_reset_options(options, (*START_OPTIONS, "reset_mask"))
-        chosen = self._rows_to_reset(options.get("reset_mask"))
-        rows = np.flatnonzero(chosen)
+        rows = np.flatnonzero(self._rows_to_reset(options.get("reset_mask")))
         seeds = self._seeds_by_row(seed, rows)
         self._options.reset(self._games, rows, seeds, options)
         self._remember(seeds)
         self._started = True
-        form = self._options.form
-        block = np.empty(self.num_envs * form.row_bytes, np.int8)
-        form.observe(self._games, np.arange(self.num_envs), block)
-        observations = form.unpack(block)
-        outcomes = Outcomes._make(np.zeros(self.num_envs, dtype) for dtype in OUTCOME_DTYPES)
-        self._describe_new_games(outcomes, rows)
+        outputs = Outputs(self.num_envs, self._options.form)
+        self._options.form.observe(self._games, np.arange(self.num_envs), outputs.block)
+        self._describe_new_games(outputs.outcomes, rows)
         self._show_human()
-        return observations, _info(form.masks(observations), outcomes, chosen)
+        return outputs.observations(), outputs.info_of(rows)
 
     def step(
         self, actions: ArrayLike
     ) -> tuple[Observations, NDArray[np.float64], NDArray[np.bool_], NDArray[np.bool_], Info]:
         """Play one action in every game."""
-        form = self._options.form
-        if self.autoreset_mode == AutoresetMode.SAME_STEP:
-            step = self.step_and_deal(actions)
-            observations, outcomes = step.observations, step.outcomes
-            info = _info(form.masks(observations), outcomes) | self._final_info(step)
-            self._describe_new_games(outcomes, step.finished_rows)
-        else:
-            block, outcomes = self._step_games(actions)
-            observations = form.unpack(block)
-            info = _info(form.masks(observations), outcomes)
-            self._show_human()
-        return observations, outcomes.reward, outcomes.terminated, outcomes.truncated, info
+        outputs = self._step_games(actions)
+        info, outcomes = outputs.info(), outputs.outcomes
+        if self.autoreset_mode is AutoresetMode.SAME_STEP:
+            info |= self._restart_finished(outputs)
+        self._show_human()
+        flags = outcomes.terminated.view(), outcomes.truncated.view()
+        return outputs.observations(), outcomes.reward.view(), *flags, info
 
     def step_and_deal(self, actions: ArrayLike) -> DealtStep:
         """A same-step `step` without Gymnasium's info, for adapters to other libraries."""
-        form = self._options.form
-        block, outcomes = self._step_games(actions)
-        observations, last = form.unpack(block), []
-        rows = np.flatnonzero(outcomes.terminated | outcomes.truncated)
-        if len(rows):
-            last = [*form.split(observations, rows)]
-            self._options.start_next_deals(self._games, rows)
-            form.observe(self._games, rows, block)
+        outputs = self._step_games(actions)
+        rows = _finished_rows(outputs.outcomes)
+        last = self._deal_anew(rows, outputs) if len(rows) else []
         self._show_human()
-        return DealtStep(observations, outcomes, rows, last)
+        outcomes = Outcomes._make(map(np.ndarray.view, outputs.outcomes))
+        return DealtStep(outputs.observations(), outcomes, rows, last)
 
     def set_deals(self, deals: Deals | None) -> None:
         """Choose the deals that later games draw from. None is the training deals."""
@@ -261,10 +240,10 @@ class PyramidVectorEnv(HasPortableSpec, VectorEnv[Observations, Any, Any]):
         legal = self._games["legal"][rows].copy()[:, None].view(np.uint8)
         return np.unpackbits(legal, axis=1, count=ACTIONS, bitorder="little").view(np.bool_)
 
-    def _step_games(self, actions: ArrayLike) -> tuple[Block, Outcomes]:
-        checked = self._check_actions(actions)
-        block, outcomes = self._outputs.take()
-        form = self._options.form
+    def _step_games(self, actions: ArrayLike) -> Outputs:
+        checked, form = self._check_actions(actions), self._options.form
+        outputs = self._outputs.take(form)
+        block, outcomes = outputs.block, outputs.outcomes
         games, settings, deals = self._games, self._options.settings, self._options.listed_deals
 
         def step_range(start: int, stop: int) -> None:
@@ -275,7 +254,15 @@ class PyramidVectorEnv(HasPortableSpec, VectorEnv[Observations, Any, Any]):
                 step_rows(*arguments, start, stop)
 
         run_over_rows(step_range, self.num_envs, self.threads)
-        return block, outcomes
+        return outputs
+
+    def _deal_anew(self, rows: NDArray[np.int64], outputs: Outputs) -> Sequence[Observations]:
+        """Start new games in these rows. Returns what each old one ended with."""
+        form = self._options.form
+        last_observations = form.observe_each(self._games, rows)
+        self._options.start_next_deals(self._games, rows)
+        form.observe(self._games, rows, outputs.block)
+        return last_observations
 
     def _show_human(self) -> None:
         if self.render_mode == "human":
@@ -331,44 +318,27 @@ class PyramidVectorEnv(HasPortableSpec, VectorEnv[Observations, Any, Any]):
             outcomes.cards_cleared[rows] = self._games["cleared"][rows]
             outcomes.deal[rows] = self._games["deal"][rows]
 
-    def _final_info(self, step: DealtStep) -> Info:
-        """What the finished games ended with, under Gymnasium's names."""
-        if not len(step.finished_rows):
+    def _restart_finished(self, outputs: Outputs) -> Info:
+        """Returns what the finished games ended with, under Gymnasium's names."""
+        rows = _finished_rows(outputs.outcomes)
+        if not len(rows):
             return {}
-        finished = step.outcomes.terminated | step.outcomes.truncated
-        final_obs = np.full(self.num_envs, None, object)
-        final_obs[step.finished_rows] = np.fromiter(step.last_observations, object)
-        masks = np.zeros((self.num_envs, ACTIONS), np.int8)
-        masks[step.finished_rows] = [*map(self._options.form.masks, step.last_observations)]
+        final_info, final_obs = outputs.info_of(rows), np.empty(self.num_envs, object)
+        final_obs[rows] = np.fromiter(self._deal_anew(rows, outputs), object)
+        self._describe_new_games(outputs.outcomes, rows)
         return {
             "final_obs": final_obs,
-            "_final_obs": finished,
-            "final_info": _info(masks, step.outcomes, finished),
-            "_final_info": finished.copy(),
+            "_final_obs": final_info["_deal"].copy(),
+            "final_info": final_info,
+            "_final_info": final_info["_deal"].copy(),
         }
+
+
+def _finished_rows(outcomes: Outcomes) -> NDArray[np.int64]:
+    return (outcomes.terminated | outcomes.truncated).nonzero()[0]
 
 
 def _as_autoreset_mode(mode: AutoresetMode | str) -> AutoresetMode:
     if isinstance(mode, AutoresetMode):
         return mode
     return _AUTORESET_MODES[check_choice("autoreset_mode", mode, _AUTORESET_MODES)]
-
-
-def _info(
-    masks: NDArray[np.int8], outcomes: Outcomes, rows: NDArray[np.bool_] | None = None
-) -> Info:
-    """Gymnasium's batched info. Given `rows`, it is a copy that is 0 in all others."""
-    info: Info = {
-        "action_mask": masks,
-        "is_success": outcomes.is_success,
-        "cards_cleared": outcomes.cards_cleared,
-        "illegal_action": outcomes.illegal_action,
-        "deal": outcomes.deal,
-    }
-    present = np.empty((len(info), len(outcomes.deal)), np.bool_)
-    present[:] = True if rows is None else rows
-    if rows is not None:
-        for key, values in info.items():
-            info[key] = np.zeros_like(values)
-            info[key][rows] = values[rows]
-    return info | {f"_{key}": mask for key, mask in zip(info, present, strict=True)}
