@@ -1,13 +1,18 @@
 PYTHON ?= python3
+# Set this empty for PyPI's torch, which on Linux runs on a GPU.
+TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
+TORCH := $(shell grep '^torch==' constraints.txt)
+VENV := .venv
 BIN := .venv/bin
-INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
+INSTALL := $(BIN)/pip install --constraint constraints.txt
 EXAMPLES := .venv-examples
 
-.PHONY: run test lint docs examples bench results install
+.PHONY: run test lint docs examples bench results install install-examples torch
 
+# Each command may compile more, but only the first says so.
 run: install
 	$(BIN)/pyramid watch --agent ppo-cards --deal 0 --speed 8
-	run=runs/ppo-$$(date +%Y%m%d-%H%M%S) && \
+	export PYRAMID_COMPILE_QUIETLY=1 && run=runs/ppo-$$(date +%Y%m%d-%H%M%S) && \
 	$(BIN)/python train.py --policy cards --out $$run && \
 	$(BIN)/python evaluate.py --agents random,greedy,guide,yours=$$run,oracle
 
@@ -20,13 +25,13 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports --no-cache
 	mkdir -p .mypy_cache/path && ln -sfn ../../agents .mypy_cache/path/pyramid_agents
-	MYPYPATH=.mypy_cache/path $(BIN)/mypy -p pyramid_env -p pyramid_agents -p benchmarks -m train -m evaluate
+	MYPYPATH=.mypy_cache/path $(BIN)/mypy -p pyramid_env -p pyramid_agents -p benchmarks -m train -m evaluate -m scripts.make_venv
 
 docs: install
 	$(BIN)/pdoc --docformat google --output-directory build/api \
 		pyramid_env pyramid_env.layout pyramid_env.observation pyramid_agents pyramid_agents.heuristics
 
-examples: $(EXAMPLES)/installed
+examples: install-examples
 	$(EXAMPLES)/bin/python examples/ppo.py --steps 16384 --deals 200 --out build/examples/0.pt
 	$(EXAMPLES)/bin/python examples/torchrl_ppo.py --steps 4096 --deals 200
 	$(EXAMPLES)/bin/python examples/tianshou_dqn.py --steps 2048 --deals 200
@@ -40,18 +45,30 @@ bench: install
 results: install
 	$(BIN)/python -m benchmarks.results docs
 
-install: .venv/installed
+install:
+	@$(PYTHON) scripts/make_venv.py .venv
+	@$(MAKE) --silent .venv/installed
+
+install-examples:
+	@$(PYTHON) scripts/make_venv.py $(EXAMPLES)
+	@$(MAKE) --silent $(EXAMPLES)/installed
 
 .venv/installed: pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
-	$(INSTALL) torch==2.13.0
+	$(MAKE) torch
 	$(INSTALL) --editable ".[dev]"
 	touch $@
 
 $(EXAMPLES)/installed: pyproject.toml constraints.txt examples/requirements.txt
-	$(PYTHON) -m venv $(EXAMPLES)
-	$(EXAMPLES)/bin/pip install --quiet torch==2.13.0
+	$(MAKE) torch VENV=$(EXAMPLES)
 	grep -v '^filelock==' constraints.txt > $(EXAMPLES)/constraints.txt
-	$(EXAMPLES)/bin/pip install --quiet --constraint $(EXAMPLES)/constraints.txt \
+	$(EXAMPLES)/bin/pip install --constraint $(EXAMPLES)/constraints.txt \
 		--requirement examples/requirements.txt --editable .
 	touch $@
+
+# Torch alone comes from its index. What it needs comes with the rest, at the pinned versions.
+torch:
+ifneq ($(TORCH_INDEX),)
+	"$(VENV)/bin/pip" install --no-deps --index-url "$(TORCH_INDEX)" --retries 0 --timeout 10 $(TORCH) || \
+	echo "No torch from $(TORCH_INDEX). Taking the usual build; on Linux its CUDA is gigabytes."
+endif
+	"$(VENV)/bin/pip" install --no-deps $(TORCH)
