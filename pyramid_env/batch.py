@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._support.arrays import as_rows
+from ._support.arrays import as_array, as_rows
 from ._support.records import Records
 from .actions import ACTIONS, DRAW, IllegalActionError, as_actions
 from .deals import TYPED_DECK, as_deal_array
@@ -52,7 +52,10 @@ class GameBatch:
 
     def __getitem__(self, row: int) -> Game:
         """A copy of one game."""
-        return Game._from_records(self._records[[row]], self.rules)
+        number = as_array(row)
+        if number.ndim or number.dtype.kind not in "iu":
+            raise ValueError(f"a row must be one integer, not {row!r}; `take` gives several games")
+        return Game._from_records(self._records[[int(number)]], self.rules)
 
     @property
     def over(self) -> NDArray[np.bool_]:

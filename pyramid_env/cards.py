@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 
+from ._support.checks import check_integer
+
 NO_CARD = 0
 ACE = 1
 KING = 13
@@ -38,6 +40,9 @@ def is_red(card: int) -> bool:
 
 def card_text(card: int, *, symbols: bool = False, ten: str = "T") -> str:
     """Write a card as `Th`, or with `symbols=True, ten="10"` as `10♥`."""
+    card = check_integer("a card", card, ACE)
+    if card not in CARDS:
+        raise ValueError(f"{card} is not a card")
     rank = RANK_LETTERS[rank_of(card) - ACE].replace("T", ten)
     if suit_of(card) == NO_SUIT:
         return rank
@@ -47,3 +52,4 @@ def card_text(card: int, *, symbols: bool = False, ten: str = "T") -> str:
 NEW_DECK = tuple(
     make_card(rank, suit) for suit in range(CLUBS, SPADES + 1) for rank in range(ACE, KING + 1)
 )
+CARDS = frozenset([*NEW_DECK, *range(ACE, KING + 1)])

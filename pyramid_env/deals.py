@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ._support.arrays import as_array
 from ._support.checks import check_choice, check_integer
 
 Deals = Sequence[int] | NDArray[np.integer]
@@ -25,16 +26,17 @@ def check_deal(deal: object) -> int:
 
 def as_deal_array(deals: ArrayLike | range) -> NDArray[np.int64]:
     """A sequence of deal numbers as a new array."""
-    if isinstance(deals, range) and len(deals) > 1:
+    if isinstance(deals, range) and deals[1:]:
         first, _ = check_deal(deals[0]), check_deal(deals[-1])
         return first + deals.step * np.arange(len(deals))
-    numbers = np.asarray(deals)
+    numbers = as_array(deals)
     if numbers.ndim != 1:
         raise ValueError(f"deals must be a sequence of deal numbers, not {deals!r}")
-    if numbers.dtype.kind != "i" or (numbers < 0).any():
-        for deal in np.asarray(deals, object):
-            check_deal(deal)
-    return numbers.astype(np.int64)
+    if numbers.dtype.kind == "i" and not (numbers < 0).any():
+        return numbers.astype(np.int64)
+    # NumPy rounds a list of signed and unsigned integers to floats, so take them as they came.
+    given = deals if isinstance(deals, Sequence) else numbers.tolist()
+    return np.array([check_deal(deal) for deal in given], np.int64)
 
 
 def split_deals(split: str, offsets: int | range) -> range:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ._support.arrays import as_column
 from ._support.jit import kernel
 from ._support.records import Records
 from .actions import ACTIONS, DRAW
@@ -12,10 +13,10 @@ from .engine.moves import forced_action, is_top_card_unseen, move_cards, update_
 from .engine.observe import observe_all
 from .engine.restore import restore
 from .engine.state import copy_rows
-from .observation import Observation, ObservationLike, field_of, unpack
+from .observation import Observation, ObservationLike, field_of, masks_of, unpack
 from .rules import Rules, as_rules
 
-Scores = NDArray[np.floating] | NDArray[np.integer]
+Scores = NDArray[np.floating] | NDArray[np.integer] | NDArray[np.bool_]
 
 
 class Afterstates(NamedTuple):
@@ -48,11 +49,16 @@ def best_entries(rows: NDArray[np.int64], *scores: Scores) -> NDArray[np.int64]:
     """The index of each row's highest-scoring entry. Later scores break ties, then the order does.
 
     Args:
-        rows: The row that each entry belongs to, in ascending order.
-        scores: One or more arrays, with a score for each entry.
+        rows: The row that each entry belongs to. The answer is in ascending order of row.
+        scores: One or more arrays, with a score for each entry. NaN is the lowest.
     """
-    by_row_then_score = np.lexsort((*(-score for score in reversed(scores)), rows))
-    return by_row_then_score[np.flatnonzero(np.diff(rows, prepend=-1))]
+    rows = as_column("rows", rows)
+    columns = (as_column("scores", score, len(rows)) for score in reversed(scores))
+    # `~` reverses the order of any integers or bools, where `-` may wrap around.
+    order = np.lexsort((*(-each if each.dtype.kind == "f" else ~each for each in columns), rows))
+    rows, is_first = rows[order], np.ones(len(rows), np.bool_)
+    is_first[1:] = rows[1:] != rows[:-1]
+    return order[is_first]
 
 
 def afterstates(observations: ObservationLike, rules: Rules | str) -> Afterstates:
@@ -70,7 +76,7 @@ def afterstates(observations: ObservationLike, rules: Rules | str) -> Afterstate
 
 def forced_actions(observations: ObservationLike) -> NDArray[np.int64]:
     """Each row's forced move: its first King, or else its sole legal move. -1 where it has none."""
-    masks = np.ascontiguousarray(field_of(observations, "action_mask"), np.int8)
+    masks = masks_of(observations)
     actions = np.empty(len(masks), np.int64)
     _find_forced(masks, actions)
     return actions

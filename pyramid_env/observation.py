@@ -72,24 +72,43 @@ def pack(observations: ObservationLike) -> Block:
 
 def checked_fields(observations: ObservationLike, keys: Iterable[str]) -> Observation:
     """Some fields of a batch as kernels take them, refusing values that those cannot index by."""
-    count, checked = len(field_of(observations, "action_mask")), {}
-    for key in keys:
-        values, highest = field_of(observations, key), FIELDS[key].highest
-        if len(values) != count:
-            raise ValueError(f"{key!r} has {len(values)} rows, but 'action_mask' has {count}")
-        if count and not 0 <= values.min() <= values.max() <= highest:
-            raise ValueError(f"the values of {key!r} must lie from 0 to {highest}")
-        checked[key] = np.ascontiguousarray(values, np.int8)
-        if values.dtype.kind == "f" and (checked[key] != values).any():
-            raise ValueError(f"the values of {key!r} must be whole numbers")
+    checked = {key: _checked_field(observations, key) for key in keys}
+    _check_lengths(checked)
     return checked
+
+
+def masks_of(observations: ObservationLike) -> NDArray[np.int8]:
+    """A batch's action masks, as kernels take them."""
+    return _checked_field(observations, "action_mask")
+
+
+def _checked_field(observations: ObservationLike, key: str) -> NDArray[np.int8]:
+    values, highest = field_of(observations, key), FIELDS[key].highest
+    # Read as unsigned, a negative byte is too high, so the usual dtype needs only one pass.
+    numbers = values.view(np.uint8) if values.dtype == np.int8 else values
+    if len(values) and not (
+        numbers.max() <= highest and (numbers.dtype.kind == "u" or numbers.min() >= 0)
+    ):
+        raise ValueError(f"the values of {key!r} must lie from 0 to {highest}")
+    # For a read-only array, Numba would compile the kernel again.
+    checked = values.astype(np.int8, order="C", copy=not values.flags.writeable)
+    if values.dtype.kind == "f" and (checked != values).any():
+        raise ValueError(f"the values of {key!r} must be whole numbers")
+    return checked
+
+
+def _check_lengths(arrays: Observation) -> None:
+    first = "action_mask" if "action_mask" in arrays else next(iter(arrays))
+    count = len(arrays[first])
+    for key, values in arrays.items():
+        if not values.ndim or len(values) != count:
+            rows = len(values) if values.ndim else "no"
+            raise ValueError(f"{key!r} has {rows} rows, but {first!r} has {count}")
 
 
 def field_of(observations: ObservationLike, key: str) -> NDArray[Any]:
     """One field of a batch, checked for its shape."""
-    if not hasattr(observations, "keys"):
-        raise ValueError(f"this needs dict observations, not {type(observations).__name__}")
-    if key not in observations:
+    if key not in _check_dict(observations):
         reason = ", which memory=False leaves out" if key in MEMORY_KEYS else ""
         raise ValueError(f"this needs the observation's {key!r}{reason}")
     values, length = as_array(observations[key]), FIELDS[key].length
@@ -101,14 +120,22 @@ def field_of(observations: ObservationLike, key: str) -> NDArray[Any]:
     return values
 
 
+def _check_dict(observations: ObservationLike) -> ObservationLike:
+    if not hasattr(observations, "keys"):
+        raise ValueError(f"this needs dict observations, not {type(observations).__name__}")
+    return observations
+
+
 def as_arrays(observations: ObservationLike) -> Observation:
-    """The same observations, with an array in place of each tensor."""
-    return {key: as_array(values) for key, values in observations.items()}
+    """The same batch, with an array in place of each tensor."""
+    arrays = {key: as_array(values) for key, values in observations.items()}
+    _check_lengths(arrays)
+    return arrays
 
 
 def as_batch(observation: ObservationLike) -> Observation:
     """One game's observation as a batch of one."""
-    return {key: as_array(values)[None] for key, values in observation.items()}
+    return {key: as_array(values)[None] for key, values in _check_dict(observation).items()}
 
 
 def select_rows(observations: ObservationLike, rows: NDArray[Any] | slice | int) -> Observation:
@@ -119,7 +146,8 @@ def select_rows(observations: ObservationLike, rows: NDArray[Any] | slice | int)
 
 def exposed_positions(observations: ObservationLike) -> NDArray[np.int64]:
     """The pyramid position in each of the seven lane slots, or -1 where a slot is empty."""
-    exposed = (field_of(observations, "pyramid") > 0) & (field_of(observations, "coverage") == 0)
+    fields = checked_fields(observations, ("pyramid", "coverage"))
+    exposed = (fields["pyramid"] > 0) & (fields["coverage"] == 0)
     rows, positions = np.nonzero(exposed)
     by_lane = np.full((len(exposed), LANES), -1)
     by_lane[rows, LANE_OF[positions]] = positions

@@ -5,7 +5,7 @@ import numpy as np
 from pyramid_env import DRAW, best_entries, exposed_positions, select_rows
 from pyramid_env.actions import FIRST_SLOT, SECOND_SLOT
 from pyramid_env.layout import LANES, OVERLAPS, PYRAMID_SIZE, ROW_OF, ROWS, SLOTS
-from pyramid_env.observation import Observation
+from pyramid_env.observation import Observation, checked_fields
 
 from ..protocol import Actions, ChoosingAgent
 
@@ -22,6 +22,7 @@ class GreedyAgent(ChoosingAgent):
     """
 
     def choose(self, observations: Observation) -> Actions:
+        observations = checked_fields(observations, ("action_mask", "coverage", "pyramid"))
         pairs = observations["action_mask"][:, :DRAW]
         actions: Actions = pairs.argmax(axis=1)
         rows = np.flatnonzero(pairs.sum(axis=1, dtype=np.int8) > 1)

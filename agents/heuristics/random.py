@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyramid_env._support.splitmix import hash_rows
-from pyramid_env.observation import Observation, field_of
+from pyramid_env.observation import Observation, masks_of
 
 from ..protocol import Actions
 
@@ -33,7 +33,7 @@ class RandomAgent:
     def act(
         self, observations: Observation, state: RandomStates | None = None
     ) -> Actions | tuple[Actions, RandomStates]:
-        mask = field_of(observations, "action_mask")
+        mask = masks_of(observations)
         if state is None:
             return _pick(mask, self._rng.integers(2**64, size=len(mask), dtype=np.uint64))
         advanced = hash_rows(state, np.zeros((len(mask), 1), np.int8))

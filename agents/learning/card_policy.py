@@ -55,15 +55,14 @@ class CardPolicy(nn.Module):
 
     def forward(self, observations: Mapping[str, Any]) -> tuple[Tensor, Tensor]:
         """Logits `(n, 46)` and values `(n,)`, for a batch of observations as arrays or tensors."""
-        arrays = {key: _as_array(observations[key]) for key in cards.KEYS if key in observations}
-        graph = cards.card_graph(arrays)
+        graph = cards.card_graph(observations)
         nodes = self._node_vectors(graph)
         games = _normalised(sum_rows(nodes, nodes_of_games(graph), len(graph.slots)))
 
-        legal = field_of(arrays, "action_mask") != 0
+        legal = field_of(observations, "action_mask") != 0
         rows, actions = np.nonzero(legal[:, :DRAW])
         first, second = (
-            _normalised(_pick(nodes, graph.slots[rows, slots[actions]]))
+            _normalised(_pick(nodes, _nodes_in(graph, rows, slots[actions])))
             for slots in (FIRST_SLOT, SECOND_SLOT)
         )
         removals = torch.cat([first + second, (first - second).abs(), _pick(games, rows)], dim=1)
@@ -113,13 +112,17 @@ def _matrices(count: int, inputs: int, outputs: int, gain: float) -> nn.Paramete
     return nn.Parameter(gain / inputs**0.5 * torch.randn(count, inputs, outputs))
 
 
+def _nodes_in(graph: cards.CardGraph, rows: Any, slots: Any) -> Any:
+    nodes = graph.slots[rows, slots]
+    if (is_empty := nodes == cards.NO_NODE).any():
+        row = rows[is_empty][0]
+        raise ValueError(f"observation {row} is impossible: its mask plays from an empty slot")
+    return nodes
+
+
 def _pick(vectors: Tensor, rows: Any) -> Tensor:
     return vectors.index_select(0, torch.as_tensor(rows, device=vectors.device))
 
 
 def _normalised(vectors: Tensor) -> Tensor:
     return nn.functional.layer_norm(vectors, vectors.shape[1:])
-
-
-def _as_array(values: Any) -> Any:
-    return values.numpy(force=True) if isinstance(values, Tensor) else values

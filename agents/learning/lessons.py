@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pyramid_env import DRAW, UNWINNABLE, WINNABLE, GameBatch, Rules, forced_actions, select_rows
-from pyramid_env._support.checks import check_share
+from pyramid_env._support.checks import as_generator, check_share
 from pyramid_env.observation import Observation
 
 from ..heuristics import GreedyAgent, RandomAgent
@@ -56,7 +56,7 @@ def make_lessons(
         max_nodes: The solver's limit for each move.
     """
     noise, hurry = check_share("noise", noise), check_share("hurry", hurry)
-    rng, games = np.random.default_rng(rng), GameBatch(rules, deals)
+    rng, games = as_generator(rng), GameBatch(rules, deals)
     greedy, at_random = GreedyAgent(), RandomAgent(int(rng.integers(2**32)))
     games.keep(games.verdicts(max_nodes) == WINNABLE)
     found: list[Lessons] = []

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from pyramid_env import ACTIONS, DRAW, Rules
 from pyramid_env.actions import FIRST_SLOT, SECOND_SLOT
-from pyramid_env.observation import FIELDS, Observation, field_of
+from pyramid_env.observation import FIELDS, Observation, checked_fields
 
 from .card_policy import CardPolicy
 from .config import Config
@@ -60,7 +60,7 @@ class SymmetricActionNetwork(ActionNetwork):
 
     def encode(self, observations: Observation) -> Inputs:
         features = features_of(observations, self.rules, with_slots=True)
-        kept = {key: observations[key] for key in ("action_mask", "playable")}
+        kept = checked_fields(observations, ("action_mask", "playable"))
         return kept | features._asdict() | {"dead": features.dead[:, None]}
 
     def forward(self, inputs: Tensors) -> Tensor:
@@ -107,7 +107,7 @@ class MlpActionNetwork(ActionNetwork):
         self.rest = nn.Sequential(nn.Tanh(), *hidden, nn.Linear(width, ACTIONS + 1))
 
     def encode(self, observations: Observation) -> Inputs:
-        return {key: observations[key] for key in FIELDS}
+        return checked_fields(observations, FIELDS)
 
     def forward(self, inputs: Tensors) -> Tensor:
         values = torch.cat([inputs[key] for key in FIELDS], dim=1).long()
@@ -127,7 +127,7 @@ class CardNetwork(ActionNetwork):
         self.policy = CardPolicy(rules, width, depth)
 
     def encode(self, observations: Observation) -> Inputs:
-        return {key: field_of(observations, key) for key in cards.KEYS}
+        return checked_fields(observations, cards.KEYS)
 
     def forward(self, inputs: Tensors) -> Tensor:
         return torch.column_stack(self.policy(inputs))

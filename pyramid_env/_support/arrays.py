@@ -20,10 +20,34 @@ def as_array(values: Any) -> NDArray[Any]:
     return np.asarray(values.numpy(force=True))
 
 
+def as_column(name: str, values: Any, count: int | None = None) -> NDArray[Any]:
+    """Numbers in one dimension, in the dtype that they came in."""
+    column = as_array(values)
+    if column.dtype == object:
+        column = np.array(column.tolist())
+    if column.ndim != 1 or column.dtype.kind not in "biuf" or count not in (None, len(column)):
+        raise ValueError(
+            f"{name} must be numbers with shape ({'n' if count is None else count},), "
+            f"not {column.dtype} with shape {column.shape}"
+        )
+    return column
+
+
+def as_flags(name: str, values: Any, count: int) -> NDArray[np.bool_]:
+    """A new bool array, from `count` bools or 0s and 1s."""
+    column = as_column(name, values, count)
+    flags = column.astype(np.bool_)
+    if column.dtype != np.bool_ and (flags != column).any():
+        raise ValueError(f"{name} must hold only True and False, or 0 and 1")
+    return flags
+
+
 def as_rows(rows: Any, count: int) -> NDArray[np.int64]:
     """Row numbers from 0, given a bool mask, a slice, or row numbers, which may be negative."""
     if isinstance(rows, slice):
         return np.arange(count)[rows]
+    if isinstance(rows, tuple) and len(rows) == 1 and np.ndim(rows[0]):  # From `np.nonzero`.
+        rows = rows[0]
     chosen = as_array(rows)
     if chosen.ndim != 1 or (len(chosen) and chosen.dtype.kind not in "biu"):
         raise ValueError(

@@ -32,6 +32,16 @@ def check_flag(name: str, value: object) -> bool:
     return bool(value)
 
 
+def as_generator(rng: Any) -> np.random.Generator:
+    """Whatever `np.random.default_rng` takes."""
+    try:
+        return np.random.default_rng(rng)
+    except (TypeError, ValueError):
+        raise ValueError(
+            f"rng must be a NumPy Generator, a seed of 0 or more, or None; not {rng!r}"
+        ) from None
+
+
 def check_choice(name: str, value: object, choices: Collection[str]) -> str:
     if not isinstance(value, str) or value not in choices:
         raise ValueError(f"{name} must be one of {', '.join(choices)}; not {value!r}")

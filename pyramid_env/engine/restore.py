@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._support.bits import count_bits
+from .._support.checks import as_generator
 from .._support.jit import compiled, kernel
 from .._support.records import Records
 from .._support.splitmix import shuffle
@@ -176,6 +177,6 @@ def shuffle_unseen_rows(games: Records, seeds: NDArray[np.uint64]) -> None:
 
 def guess(games: Records, rng: np.random.Generator | int | None) -> Records:
     """The same records, with their unseen cards now in a random order."""
-    seeds = np.random.default_rng(rng).integers(2**64, size=len(games), dtype=np.uint64)
+    seeds = as_generator(rng).integers(2**64, size=len(games), dtype=np.uint64)
     shuffle_unseen_rows(games, seeds)
     return games

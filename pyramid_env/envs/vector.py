@@ -311,7 +311,7 @@ class PyramidVectorEnv(HasPortableSpec, VectorEnv[Observations, Any, Any]):
     ) -> dict[int, int]:
         if seed is None:
             return {}
-        if not isinstance(seed, Sequence | np.ndarray):
+        if not isinstance(seed, Sequence | np.ndarray) or getattr(seed, "ndim", 1) == 0:
             first = check_seed(seed)
             return {row: first + row for row in rows.tolist()}
         if len(seed) != self.num_envs:

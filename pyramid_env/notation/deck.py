@@ -4,11 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..cards import ACE, KING, NEW_DECK, NO_SUIT, SUITS, card_text, rank_of, suit_of
+from ..cards import ACE, CARDS, KING, NEW_DECK, NO_SUIT, SUITS, card_text, rank_of, suit_of
 from ..layout import DECK_SIZE
 
 _ALL_RANKS = range(ACE, KING + 1)
-CARDS = frozenset([*NEW_DECK, *_ALL_RANKS])
 _MOST_FAULTS_SHOWN = 6
 
 

@@ -7,10 +7,21 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..cards import ACE, KING, NEW_DECK, NO_CARD, PAIR_TOTAL, SUITS, card_text, rank_of, suit_of
+from ..cards import (
+    ACE,
+    CARDS,
+    KING,
+    NEW_DECK,
+    NO_CARD,
+    PAIR_TOTAL,
+    SUITS,
+    card_text,
+    rank_of,
+    suit_of,
+)
 from ..layout import LANE_OF, OVERLAPS, PYRAMID_SIZE, ROW_OF, ROWS, STOCK_SIZE, position_at
 from ..rules import Rules
-from .deck import CARDS, Deck, DeckError, count_of_rank
+from .deck import Deck, DeckError, count_of_rank
 
 GONE = "--"
 LOW_RANKS = range(ACE, PAIR_TOTAL // 2 + 1)  # One rank of each pair.

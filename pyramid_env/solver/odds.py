@@ -85,7 +85,7 @@ def advise(
     if not isinstance(position, Position | Game):
         raise ValueError(f"advice is for a Position or a Game, not {type(position).__name__}")
     position = position.position() if isinstance(position, Game) else position
-    check_effort(samples, max_nodes, seed)
+    samples, max_nodes, seed = check_effort(samples, max_nodes, seed)
     rng = np.random.default_rng(seed)
     actions = Game.from_position(position, rng=0).legal_actions()
     unseen = [rank_of(card) for card in position.unseen]

@@ -29,6 +29,7 @@ from pyramid_env.observation import ObservationLike, checked_fields
 KEYS = ("action_mask", "pyramid", "redeals_left", "stock", "stock_count", "unseen", "waste")
 
 PARTNER, COVERED_BY, COVERS, SAME_RANK, LINK_KINDS = range(5)
+NO_NODE = -1
 
 # A node's tags are numbers from these runs. Its first vector is the sum of one for each tag.
 _MOST_REDEALS = 3
@@ -68,7 +69,7 @@ class CardGraph(NamedTuple):
         games: Each node's game.
         tags: `(_, 2)`: a node, and a tag that it has.
         links: `(_, 3)`: a node, the kind of link, and the node that it hears along that link.
-        slots: `(n, 9)`: the node of each playable card.
+        slots: `(n, 9)`: the node of each playable card, or NO_NODE.
     """
 
     games: Indices
@@ -99,14 +100,15 @@ class _Cards(NamedTuple):
 
 def card_graph(observations: ObservationLike) -> CardGraph:
     """The graph of a batch of observations. Needs the memory keys."""
-    seen = _Seen(**checked_fields(observations, _Seen._fields))
+    fields = checked_fields(observations, KEYS)
+    seen = _Seen._make(fields[key] for key in _Seen._fields)
     count = len(seen.pyramid)
     nodes = sum(int(np.count_nonzero(cards)) for cards in seen[:4])
     graph = CardGraph(
         np.empty(nodes, np.int32),
         np.empty((nodes * _MOST_TAGS_A_NODE, 2), np.int32),
         np.empty((nodes * _MOST_LINKS_A_NODE, 3), np.int32),
-        np.zeros((count, SLOTS), np.int32),
+        np.full((count, SLOTS), NO_NODE, np.int32),
     )
     scratch = np.empty(PYRAMID_SIZE + 3 * STOCK_SIZE, np.int64), np.empty(KING + 1, np.int64)
     done, nodes, tags, links = _fill(seen, graph, *scratch)

@@ -13,7 +13,7 @@ from pyramid_env._support.jit import compiled
 from pyramid_env._support.records import Int64, dtype_of
 from pyramid_env.cards import KING, NO_CARD
 from pyramid_env.layout import OVERLAPS, PYRAMID_CARDS, PYRAMID_SIZE
-from pyramid_env.observation import ObservationLike
+from pyramid_env.observation import ObservationLike, field_of
 
 # The rows of `times`. For a pyramid card: when it is first exposed, when it can first go, and
 # when it must go for the apex to go in time.
@@ -53,11 +53,11 @@ def piles_of(
     """A `Piles` record for each observation, given the ranks that `pairings` found."""
     piles = np.empty(len(ranks), PILES)
     size = np.count_nonzero(ranks[:, PYRAMID_SIZE:], axis=1)
-    stock_count = observations["stock_count"][:, 0].astype(np.int64)
+    stock_count = field_of(observations, "stock_count")[:, 0].astype(np.int64)
     piles["end"] = PYRAMID_SIZE + size
     piles["cursor"] = piles["end"] - stock_count
-    piles["first_unseen"] = piles["end"] - observations["unseen"].sum(axis=1)
-    piles["redeals_left"] = observations["redeals_left"][:, 0]
+    piles["first_unseen"] = piles["end"] - field_of(observations, "unseen").sum(axis=1)
+    piles["redeals_left"] = field_of(observations, "redeals_left")[:, 0]
     piles["cycle"] = size + 1
     piles["last_draw"] = stock_count + piles["redeals_left"] * piles["cycle"]
     piles["lead"] = rules.open_stock

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyramid_env import Rules, pairings
+from pyramid_env._support.arrays import as_flags
 from pyramid_env._support.bits import count_bits, has_bit
 from pyramid_env._support.jit import compiled, kernel
 from pyramid_env.actions import DRAW, FIRST_SLOT, SECOND_SLOT
@@ -132,7 +133,7 @@ def features_of(
         with_slots: Without it, `slots` and `strands` have no rows.
     """
     found = pairings(observations, rules)
-    count = len(found.dead)
+    count, with_slots = len(found.dead), bool(with_slots)
     features = Features(
         np.zeros((count, 2, PAIRS, RANK_INPUTS), np.uint8),
         np.zeros((count, BOARD_INPUTS), np.uint8),
@@ -140,8 +141,8 @@ def features_of(
         np.zeros((count * with_slots, DRAW), np.bool_),
         found.dead,
     )
-    if turns_card is None:
-        turns_card = np.zeros(count, np.bool_)
+    turns_card = np.zeros(count, np.bool_) if turns_card is None else turns_card
+    turns_card = as_flags("turns_card", turns_card, count)
     piles = piles_of(observations, found.ranks, as_rules(rules))
     times, slot_cards = np.empty((TIME_ROWS, DECK_SIZE), np.int64), np.empty(SLOTS, np.int64)
     _fill(found.ranks, found.partners, piles, turns_card, times, slot_cards, features)
