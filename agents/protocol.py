@@ -1,17 +1,18 @@
 """What an agent is, and how one is asked for its moves."""
 
 from collections.abc import Mapping
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Protocol, TypeGuard, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pyramid_env import forced_actions, select_rows
+from pyramid_env import ACTIONS, forced_actions, select_rows
 from pyramid_env._support.arrays import as_array, is_tensor
 from pyramid_env._support.checks import check_integer
+from pyramid_env._support.jit import kernel
 from pyramid_env._support.splitmix import hash_rows
 from pyramid_env.cards import RANK_BITS
-from pyramid_env.observation import Observation, as_arrays
+from pyramid_env.observation import Observation, as_arrays, mask_bits, masks_of
 
 Actions = NDArray[np.int64]
 State = NDArray[Any] | Mapping[str, NDArray[Any]]
@@ -49,8 +50,8 @@ class ChoosingAgent:
         actions, observations = forced_actions(observations), as_arrays(observations)
         if not self.skip_forced:
             actions[:] = -1
-        rows = np.flatnonzero(actions < 0)
-        rows = rows[observations["action_mask"][rows].any(axis=1)]
+        rows = np.empty_like(actions)
+        rows = rows[: _list_choices(masks_of(observations).ravel(), actions, rows)]
         if len(rows):
             actions[rows] = as_array(self.choose(select_rows(observations, rows)))
         return np.maximum(actions, 0)  # A vector environment ignores a finished row's action.
@@ -60,13 +61,23 @@ class ChoosingAgent:
         raise NotImplementedError
 
 
+@kernel
+def _list_choices(masks: NDArray[np.int8], forced: Actions, rows: NDArray[np.int64]) -> int:
+    """Write the rows that have a move but no forced one, and return how many."""
+    count = 0
+    for row in range(len(forced)):
+        rows[count] = row
+        count += (forced[row] < 0) & (mask_bits(masks, ACTIONS * row) != 0)
+    return count
+
+
 class Seat:
     """An agent at a batch of games. It keeps the agent's state in step and checks its answers."""
 
     def __init__(self, agent: AnyAgent, decks: NDArray[np.int8], seed: int) -> None:
         self._agent: Any = agent
         self._state: State | None = None
-        if hasattr(agent, "initial_state"):
+        if is_stateful(agent):
             self._state = _checked_state(agent.initial_state(game_seeds(seed, decks)), len(decks))
 
     def act(self, observations: Observation) -> Any:
@@ -85,6 +96,10 @@ class Seat:
             self._state = select_rows(self._state, rows)
         elif self._state is not None:
             self._state = self._state[rows]
+
+
+def is_stateful(agent: AnyAgent) -> TypeGuard[StatefulAgent]:
+    return hasattr(agent, "initial_state")
 
 
 def game_seeds(seed: int, decks: NDArray[np.int8]) -> NDArray[np.int64]:

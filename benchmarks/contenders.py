@@ -122,6 +122,7 @@ def _two_action_trial(envs: Any, steps: int) -> Trial:
 
 def replay(envs: Any, actions: list[Any]) -> float:
     """The seconds for each step."""
+
     def steps() -> None:
         held = None  # As in a real loop, a step's outputs live until the next step has returned.
         for action in actions:

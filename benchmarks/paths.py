@@ -56,7 +56,11 @@ def race_paths(repeats: int) -> None:
         "`features_of`": (CARTPOLE, by_row(lambda rows: features_of(rows, "standard"), batches)),
         "`guide.act`": (CARTPOLE, by_row(guide.act, batches)),
     }
-    yardsticks = {OURS: pyramid_vector(), OURS_ON_FEW: pyramid_vector(SB3_BATCH), CARTPOLE: contenders.cartpole()}
+    yardsticks = {
+        OURS: pyramid_vector(),
+        OURS_ON_FEW: pyramid_vector(SB3_BATCH),
+        CARTPOLE: contenders.cartpole(),
+    }
     seconds = race(yardsticks | {name: trial for name, (_, trial) in paths.items()}, repeats)
     print("\n| Work | Rows/s | Beside | Rows/s | Ratio |\n|---|--:|---|--:|--:|")
     for name, (beside, _) in paths.items():

@@ -11,7 +11,7 @@ from .engine.dealing import start_deals
 from .engine.observe import observe_all
 from .engine.restore import guess, restore
 from .engine.state import copy_rows, new_games
-from .engine.step import NO_ROW, play_rows
+from .engine.step import NO_ROW, legal_moves, play_rows
 from .game import Game
 from .observation import Observation, ObservationLike, unpack
 from .rules import Rules, as_rules
@@ -111,10 +111,9 @@ class GameBatch:
 
     def action_verdicts(self, max_nodes: int | None = None) -> NDArray[np.int8]:
         """The verdict after each action, with shape `(n, 46)`; -1 where the action is illegal."""
-        legal = self.observe()["action_mask"]
-        rows, actions = np.divmod(np.flatnonzero(legal), ACTIONS)
+        rows, actions = legal_moves(self._records)
         after = copy_rows(self._records, rows)
         play_rows(after, actions)
-        verdicts = np.full(legal.shape, -1, np.int8)
+        verdicts = np.full((len(self), ACTIONS), -1, np.int8)
         verdicts[rows, actions] = WORKSPACE.verdicts(after, max_nodes)
         return verdicts

@@ -34,3 +34,7 @@ _lanes_right = LANE_OF[:, None] - LANE_OF
 # BLOCKS[a, b]: card a must go before card b is exposed. OVERLAPS[a, b]: it also touches b.
 BLOCKS = (_rows_down > 0) & (_lanes_right >= 0) & (_lanes_right <= _rows_down)
 OVERLAPS = BLOCKS & (_rows_down == 1)
+
+# The same as sets of positions: those that each card lies under, and those that it lies on.
+LIES_UNDER = (1 << np.arange(PYRAMID_SIZE)) @ OVERLAPS
+LIES_ON = OVERLAPS @ (1 << np.arange(PYRAMID_SIZE))

@@ -13,7 +13,8 @@ from .engine.moves import forced_action, is_top_card_unseen, move_cards, update_
 from .engine.observe import observe_all
 from .engine.restore import restore
 from .engine.state import copy_rows
-from .observation import Observation, ObservationLike, field_of, masks_of, unpack
+from .engine.step import legal_moves
+from .observation import Observation, ObservationLike, mask_bits, masks_of, unpack
 from .rules import Rules, as_rules
 
 Scores = NDArray[np.floating] | NDArray[np.integer] | NDArray[np.bool_]
@@ -65,7 +66,7 @@ def afterstates(observations: ObservationLike, rules: Rules | str) -> Afterstate
     """What is known after each legal action. Needs the memory keys."""
     rules = as_rules(rules)
     before = restore(observations, rules)
-    rows, actions = np.divmod(np.flatnonzero(field_of(observations, "action_mask")), ACTIONS)
+    rows, actions = legal_moves(before)
     games = copy_rows(before, rows)
     turns_card = np.empty(len(games), np.bool_)
     _play_blind(games, actions, turns_card)
@@ -78,7 +79,7 @@ def forced_actions(observations: ObservationLike) -> NDArray[np.int64]:
     """Each row's forced move: its first King, or else its sole legal move. -1 where it has none."""
     masks = masks_of(observations)
     actions = np.empty(len(masks), np.int64)
-    _find_forced(masks, actions)
+    _find_forced(masks.ravel(), actions)
     return actions
 
 
@@ -98,8 +99,5 @@ def _play_blind(games: Records, actions: NDArray[np.int64], turns_card: NDArray[
 @kernel
 def _find_forced(masks: NDArray[np.int8], actions: NDArray[np.int64]) -> None:
     """Write the forced action of each mask."""
-    for row in range(len(masks)):
-        legal = 0
-        for action in range(ACTIONS):
-            legal |= (masks[row, action] != 0) << action
-        actions[row] = forced_action(legal)
+    for row in range(len(actions)):
+        actions[row] = forced_action(mask_bits(masks, ACTIONS * row))

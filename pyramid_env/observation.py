@@ -13,6 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._support.arrays import as_array, is_tensor
+from ._support.chunks import CHUNK, equal_bytes
+from ._support.jit import compiled
 from .actions import ACTIONS
 from .cards import KING, RANKS, SUITS
 from .layout import LANE_OF, LANES, PYRAMID_SIZE, SLOTS, STOCK_SIZE
@@ -99,6 +101,13 @@ def checked_fields(observations: ObservationLike, keys: Iterable[str]) -> Observ
 def masks_of(observations: ObservationLike) -> NDArray[np.int8]:
     """A batch's action masks, as kernels take them."""
     return _checked_field(observations, "action_mask")
+
+
+@compiled
+def mask_bits(masks: Block, offset: int) -> int:
+    """The mask at an offset, as one bit for each legal action."""
+    rest = ACTIONS - 2 * CHUNK
+    return int(equal_bytes(masks, offset, 1) | equal_bytes(masks, offset + rest, 1) << rest)
 
 
 def _checked_field(observations: ObservationLike, key: str) -> NDArray[np.int8]:

@@ -1,17 +1,23 @@
 """The baseline: always remove something, and expose as much as possible."""
 
 import numpy as np
+from numpy.typing import NDArray
 
-from pyramid_env import DRAW, best_entries, exposed_positions, select_rows
-from pyramid_env.actions import FIRST_SLOT, SECOND_SLOT
-from pyramid_env.layout import LANES, OVERLAPS, PYRAMID_SIZE, ROW_OF, ROWS, SLOTS
-from pyramid_env.observation import Observation, checked_fields
+from pyramid_env import forced_actions
+from pyramid_env._support.bits import count_bits, first_bits, lowest_bit, without_lowest_bit
+from pyramid_env._support.jit import compiled, kernel
+from pyramid_env.actions import ACTIONS, DRAW, FIRST_SLOT, SECOND_SLOT
+from pyramid_env.cards import NO_CARD
+from pyramid_env.layout import LANE_OF, LIES_ON, LIES_UNDER, PYRAMID_SIZE, ROW_OF, ROWS, SLOTS
+from pyramid_env.observation import Observation, checked_fields, mask_bits
 
 from ..protocol import Actions, ChoosingAgent
 
-# Tables by position. Their extra last row is for -1: a card from the waste or the stock.
-_LIES_ON = np.vstack([OVERLAPS, np.zeros(PYRAMID_SIZE)]).astype(np.int8)
-_HEIGHT = np.append(ROWS - 1 - ROW_OF, 0)
+Bytes = NDArray[np.int8]
+
+# The set of positions in each slot's lane. The waste and the stock have none.
+_LANE_OF_SLOT = (np.arange(SLOTS)[:, None] == LANE_OF) @ (1 << np.arange(PYRAMID_SIZE))
+_HEIGHT = ROWS - 1 - ROW_OF
 
 
 class GreedyAgent(ChoosingAgent):
@@ -21,24 +27,57 @@ class GreedyAgent(ChoosingAgent):
     cards, then the one whose cards lie higher, then the lowest action.
     """
 
+    def act(self, observations: Observation) -> Actions:
+        if type(self) is not GreedyAgent or not self.skip_forced:
+            return super().act(observations)
+        # Choosing in every row costs this agent less than picking out the rows that need it.
+        forced = forced_actions(observations)
+        return np.where(forced < 0, self.choose(observations), forced)
+
     def choose(self, observations: Observation) -> Actions:
-        observations = checked_fields(observations, ("action_mask", "coverage", "pyramid"))
-        pairs = observations["action_mask"][:, :DRAW]
-        actions: Actions = pairs.argmax(axis=1)
-        rows = np.flatnonzero(pairs.sum(axis=1, dtype=np.int8) > 1)
-        actions[rows] = _best_pairs(select_rows(observations, rows))
+        masks, pyramid, coverage = checked_fields(
+            observations, ("action_mask", "pyramid", "coverage")
+        ).values()
+        actions = np.empty(len(masks), np.int64)
+        _choose(masks.ravel(), pyramid, coverage, actions)
         return actions
 
 
-def _best_pairs(observations: Observation) -> Actions:
-    rows, actions = np.nonzero(observations["action_mask"][:, :DRAW])
-    positions = np.full((len(observations["pyramid"]), SLOTS), -1)
-    positions[:, :LANES] = exposed_positions(observations)
-    first, second = positions[rows, FIRST_SLOT[actions]], positions[rows, SECOND_SLOT[actions]]
+@kernel
+def _choose(masks: Bytes, pyramid: Bytes, coverage: Bytes, actions: Actions) -> None:
+    for row in range(len(actions)):
+        legal = mask_bits(masks, ACTIONS * row)
+        pairs = legal & first_bits(DRAW)
+        if without_lowest_bit(pairs):
+            actions[row] = _best_pair(pairs, pyramid[row], coverage[row])
+        else:
+            actions[row] = lowest_bit(legal) if legal else 0
 
-    lifted = _LIES_ON[first] + _LIES_ON[second]
-    newly_exposed = ((lifted > 0) & (lifted == observations["coverage"][rows])).sum(axis=1)
-    from_pyramid = np.sum([first >= 0, second >= 0], axis=0)
-    height = _HEIGHT[first] + _HEIGHT[second]
 
-    return actions[best_entries(rows, newly_exposed, from_pyramid, height)]
+@compiled
+def _best_pair(pairs: int, pyramid: Bytes, coverage: Bytes) -> int:
+    exposed = 0
+    for position in range(PYRAMID_SIZE):
+        exposed |= ((pyramid[position] != NO_CARD) & (coverage[position] == 0)) << position
+    best_action, best_score = DRAW, (-1, 0, 0)
+    while pairs:
+        action, pairs = lowest_bit(pairs), without_lowest_bit(pairs)
+        lanes = _LANE_OF_SLOT[FIRST_SLOT[action]] | _LANE_OF_SLOT[SECOND_SLOT[action]]
+        score = _score(exposed & lanes, coverage)
+        if score > best_score:
+            best_action, best_score = action, score
+    return best_action
+
+
+@compiled
+def _score(removed: int, coverage: Bytes) -> tuple[int, int, int]:
+    """For a set of pyramid cards: how many they newly expose, their count, and their height."""
+    beneath = height = newly_exposed = 0
+    cards = removed
+    while cards:
+        card, cards = lowest_bit(cards), without_lowest_bit(cards)
+        beneath, height = beneath | LIES_ON[card], height + _HEIGHT[card]
+    while beneath:
+        card, beneath = lowest_bit(beneath), without_lowest_bit(beneath)
+        newly_exposed += count_bits(LIES_UNDER[card] & removed) == coverage[card]
+    return newly_exposed, count_bits(removed), height

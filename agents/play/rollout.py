@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from pyramid_env import GameBatch, Rules, decks_of_deals
 
 from .._support.tracebacks import UserCodeError
-from ..protocol import AnyAgent, Seat
+from ..protocol import AnyAgent, Seat, is_stateful
 
 BATCH_SIZE = 4096
 
@@ -46,15 +46,15 @@ def win_rate(agent: AnyAgent, rules: Rules, deals: range) -> float:
 
 def _play(agent: AnyAgent, rules: Rules, deals: Deals, seed: int) -> NDArray[np.int8]:
     games = GameBatch(rules, deals)
-    seat = Seat(agent, decks_of_deals(deals), seed)
+    seat = Seat(agent, decks_of_deals(deals if is_stateful(agent) else []), seed)
     cleared = np.zeros(len(deals), np.int8)
     playing = np.arange(len(deals))
     while len(games):
         games.play(seat.act(games.observe()))
-        over = games.over
-        if over.any():
-            cleared[playing[over]] = games.cards_cleared[over]
-            playing = playing[~over]
-            games.keep(~over)
-            seat.keep(~over)
+        going_on = ~games.over
+        if not going_on.all():
+            cleared[playing] = games.cards_cleared
+            playing = playing[going_on]
+            games.keep(going_on)
+            seat.keep(going_on)
     return cleared

@@ -12,6 +12,7 @@ from numba import types
 from numba.extending import intrinsic
 
 from .bits import WORD_BITS
+from .jit import compiled
 
 BYTE_BITS = 8
 WORD = 8
@@ -100,6 +101,14 @@ def equal_bytes(typing_context: Any, array: Any, offset: Any, value: Any) -> Any
         return builder.zext(builder.bitcast(equal, ir.IntType(2 * CHUNK)), _INT64)
 
     return types.int64(array, types.int64, types.int8), generate
+
+
+@compiled
+def copy_words(target: Any, at: int, source: Any, start: int, length: int) -> None:
+    """Copy 8 bytes or more. The last word overlaps the one before, so none goes past the end."""
+    for offset in range(0, length - WORD, WORD):
+        store_word(target, at + offset, load_word(source, start + offset))
+    store_word(target, at + length - WORD, load_word(source, start + length - WORD))
 
 
 def sum_test(firsts: Iterable[int], seconds: Iterable[int], totals: Iterable[int]) -> Any:

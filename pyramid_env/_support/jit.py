@@ -14,7 +14,12 @@ from .kernel_cache import cache_for
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True, "pipeline_class": UnsignedIndexCompiler}
+_OPTIONS = {
+    "_nrt": False,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+    "pipeline_class": UnsignedIndexCompiler,
+}
 
 if numba.config.DISABLE_JIT:
     raise ImportError(

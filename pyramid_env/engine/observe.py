@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from .._support.chunks import CHUNK, WORD, copy_chunk, load_word, spread_bits, store_word
+from .._support.chunks import CHUNK, copy_chunk, copy_words, spread_bits
 from .._support.jit import compiled, kernel
 from .._support.records import Records
 from ..cards import RANK_BITS
@@ -43,8 +43,8 @@ def observe(game: GameRecord, block: Block, count: int, row: int) -> None:
     seen = game.stock_count - game.unseen_count
     _write_long(block, STOCK, count, row, game.stock, stock_top, seen)
     _write_long(block, WASTE, count, row, game.waste, waste_top, game.waste_count)
-    _write_short(block, PLAYABLE, count, row, game.playable)
-    _write_short(block, UNSEEN, count, row, game.unseen)
+    copy_words(block, offset_of(PLAYABLE, count, row), game.playable, 0, PLAYABLE.length)
+    copy_words(block, offset_of(UNSEEN, count, row), game.unseen, 0, UNSEEN.length)
     block[offset_of(REDEALS_LEFT, count, row)] = game.redeals_left
     block[offset_of(STOCK_COUNT, count, row)] = game.stock_count
     block[offset_of(WASTE_TOP, count, row)] = game.playable[WASTE_SLOT]
@@ -70,19 +70,16 @@ def _write_long(
     first: int,
     shown: int,
 ) -> None:
-    """Write the ranks of `shown` cards from `first`, then zeros. For fields of 16 to 32 bytes."""
-    offset = offset_of(field, count, row)
-    for start in (0, field.length - CHUNK):
-        copy_chunk(block, offset + start, cards, first + start, _TOP_RANKS[shown], start)
+    copy_ranks(block, offset_of(field, count, row), field.length, cards, first, shown)
 
 
 @compiled
-def _write_short(
-    block: Block, field: Field, count: int, row: int, values: NDArray[np.int8]
+def copy_ranks(
+    target: Block, at: int, length: int, cards: NDArray[np.int8], first: int, shown: int
 ) -> None:
-    """Copy a field of 8 to 16 bytes."""
-    for start in (0, field.length - WORD):
-        store_word(block, offset_of(field, count, row) + start, load_word(values, start))
+    """Fill 16 to 32 bytes with the ranks of `shown` cards from `first`, and then zeros."""
+    for start in (0, length - CHUNK):
+        copy_chunk(target, at + start, cards, first + start, _TOP_RANKS[shown], start)
 
 
 @kernel

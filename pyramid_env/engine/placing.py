@@ -10,7 +10,7 @@ from ..layout import STOCK_SIZE
 from ..notation.position import Position, cards_without
 from ..rules import Rules
 from .moves import update_lanes, update_piles
-from .shapes import PRESENT_BITS
+from .shapes import SHAPE_MODULUS, SHAPE_OF
 from .state import NO_ACTION, new_games
 
 
@@ -19,7 +19,7 @@ def place(position: Position) -> Records:
     games = new_games(1, position.rules)
     game, unseen = games[0], position.unseen
     present = sum(1 << at for at, card in enumerate(position.pyramid) if card != NO_CARD)
-    game["pyramid"], game["shape_id"] = position.pyramid, np.searchsorted(PRESENT_BITS, present)
+    game["pyramid"], game["shape_id"] = position.pyramid, SHAPE_OF[present % SHAPE_MODULUS]
     for name, pile in (("waste", position.waste), ("stock", position.stock + unseen)):
         game[name][STOCK_SIZE - len(pile) :], game[f"{name}_count"] = pile, len(pile)
     game["unseen"] = np.bincount([rank_of(card) - ACE for card in unseen], minlength=RANKS)

@@ -3,18 +3,30 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from .._support.bits import count_bits
+from .._support.bits import count_bits, lowest_bit
 from .._support.checks import as_generator
+from .._support.chunks import (
+    BYTE_BITS,
+    CHUNK,
+    EACH_BYTE,
+    WORD,
+    copy_words,
+    equal_bytes,
+    load_word,
+    reversed_bytes,
+    store_word,
+)
 from .._support.jit import compiled, kernel
 from .._support.records import Records
 from .._support.splitmix import shuffle
 from ..cards import ACE, KING, NO_CARD, PAIR_TOTAL, RANKS, SUITS
 from ..deals import TYPED_DECK
-from ..layout import DECK_SIZE, PYRAMID_SIZE, STOCK_SIZE
-from ..observation import Block, ObservationLike, pack, unpack
+from ..layout import DECK_SIZE, PYRAMID_CARDS, PYRAMID_SIZE, STOCK_SIZE
+from ..observation import OBSERVATION_BYTES, Block, ObservationLike, mask_bits, pack, unpack
 from ..rules import Rules
 from .moves import is_top_card_unseen, update_lanes, update_piles
 from .observe import (
+    ACTION_MASK,
     PYRAMID,
     REDEALS_LEFT,
     STOCK,
@@ -24,8 +36,13 @@ from .observe import (
     observe_all,
     offset_of,
 )
-from .shapes import PRESENT_BITS, SHAPES
+from .shapes import PRESENT_BITS, SHAPE_MODULUS, SHAPE_OF
 from .state import NO_ACTION, GameRecord, new_games
+
+_PAIRS = PAIR_TOTAL // 2
+_TALLY_BYTES = (1 << BYTE_BITS * (_PAIRS + 1)) - 1
+_TOP_BITS = 0x80 * EACH_BYTE & _TALLY_BYTES
+_UP_TO_A_DECK = (0x7F - SUITS) * EACH_BYTE & _TALLY_BYTES  # Any higher count reaches its top bit.
 
 _SOUND, _FLOATING_CARD, _WRONG_PILES, _WRONG_RANKS, _WRONG_RULES = range(5)
 _FAULTS = {
@@ -42,27 +59,23 @@ def restore(observations: ObservationLike, rules: Rules, afterstate: bool = Fals
     Only in an `afterstate` may the top of an open stock be unseen.
     """
     block = pack(observations)
-    given = unpack(block)
-    games = new_games(len(given["action_mask"]), rules)
-    row, fault = _restore_rows(block, games, afterstate, np.empty(KING + 1, np.int64))
+    games = new_games(len(block) // OBSERVATION_BYTES, rules)
+    row, fault = _restore_rows(block, games, afterstate)
     if fault != _SOUND:
         raise ValueError(f"observation {row} is impossible under {rules.name}: {_FAULTS[fault]}")
-    # An illegal action can end a game that still has moves.
-    games["legal"] *= given["action_mask"].any(axis=1)
     rebuilt = observe_all(games)
     if not np.array_equal(rebuilt, block):
+        given = unpack(block)
         key = next(key for key, values in unpack(rebuilt).items() if (values != given[key]).any())
         raise ValueError(f"the observation's {key!r} does not fit its cards under {rules.name}")
     return games
 
 
 @kernel
-def _restore_rows(
-    block: Block, games: Records, afterstate: bool, tally: NDArray[np.int64]
-) -> tuple[int, int]:
+def _restore_rows(block: Block, games: Records, afterstate: bool) -> tuple[int, int]:
     """Fill new records from a block. Returns the first faulty row and its fault, or _SOUND."""
     for row in range(len(games)):
-        fault = _restore_game(games[row], block, len(games), row, tally)
+        fault = _restore_game(games[row], block, len(games), row)
         if fault == _SOUND and not _fits_rules(games[row], afterstate):
             fault = _WRONG_RULES
         if fault != _SOUND:
@@ -71,89 +84,93 @@ def _restore_rows(
 
 
 @compiled
-def _restore_game(
-    game: GameRecord, block: Block, count: int, row: int, tally: NDArray[np.int64]
-) -> int:
+def _restore_game(game: GameRecord, block: Block, count: int, row: int) -> int:
     """Returns the observation's fault, or _SOUND."""
-    game.deal = TYPED_DECK
-    game.last_action = NO_ACTION
-    game.redeals_left = block[offset_of(REDEALS_LEFT, count, row)]
-    game.stock_count = block[offset_of(STOCK_COUNT, count, row)]
-    if not _restore_pyramid(game, block[offset_of(PYRAMID, count, row) :]):
+    pyramid, waste = offset_of(PYRAMID, count, row), offset_of(WASTE, count, row)
+    stock, unseen = offset_of(STOCK, count, row), offset_of(UNSEEN, count, row)
+    present = PYRAMID_CARDS & ~equal_bytes(block, pyramid, NO_CARD)
+    game.shape_id = SHAPE_OF[np.uint32(present) % np.uint32(SHAPE_MODULUS)]
+    if PRESENT_BITS[game.shape_id] != present:
         return _FLOATING_CARD
-    _restore_waste(game, block[offset_of(WASTE, count, row) :])
-    stock, unseen = block[offset_of(STOCK, count, row) :], block[offset_of(UNSEEN, count, row) :]
-    if not _restore_stock(game, stock, unseen):
+
+    game.waste_count = _pile_size(block, waste)
+    game.stock_count = block[offset_of(STOCK_COUNT, count, row)]
+    unseen_count = _sum_of_unseen(block, unseen)
+    seen_count = game.stock_count - unseen_count
+    too_many = game.stock_count + game.waste_count > STOCK_SIZE
+    if too_many or not 0 <= seen_count <= _pile_size(block, stock):
         return _WRONG_PILES
-    if not _ranks_pair_up(game, tally):
+    if not _ranks_pair_up(block, pyramid, waste, stock, unseen):
         return _WRONG_RANKS
-    left = count_bits(PRESENT_BITS[game.shape_id])
-    piles = game.stock_count + game.waste_count
+
+    # Each pile spills into the field after it, so these go in the record's order.
+    game.unseen_count = unseen_count
+    copy_words(game.stock, STOCK_SIZE - game.stock_count, block, stock, STOCK_SIZE)
+    _stack_unseen(game, block, unseen)
+    copy_words(game.waste, STOCK_SIZE - game.waste_count, block, waste, STOCK_SIZE)
+    copy_words(game.pyramid, 0, block, pyramid, PYRAMID_SIZE)
+    copy_words(game.unseen, 0, block, unseen, RANKS)
+
+    left, piles = count_bits(present), game.stock_count + game.waste_count
     game.cleared = DECK_SIZE - left - piles if game.clear_all else PYRAMID_SIZE - left
+    game.redeals_left = block[offset_of(REDEALS_LEFT, count, row)]
+    game.deal, game.last_action = TYPED_DECK, NO_ACTION
     update_lanes(game)
     update_piles(game)
+    # An illegal action can end a game that still has moves.
+    game.legal *= mask_bits(block, offset_of(ACTION_MASK, count, row)) != 0
     return _SOUND
 
 
 @compiled
-def _restore_pyramid(game: GameRecord, pyramid: Block) -> bool:
-    """False if no game can leave the pyramid in this shape."""
-    present = 0
-    for position in range(PYRAMID_SIZE):
-        game.pyramid[position] = pyramid[position]
-        present |= (pyramid[position] != NO_CARD) << position
-    low, span = 0, SHAPES
-    while span > 1:  # A binary search that never branches on the data.
-        half = span // 2
-        low += half * (PRESENT_BITS[low + half] <= present)
-        span -= half
-    game.shape_id = low
-    return bool(PRESENT_BITS[low] == present)
+def _pile_size(block: Block, pile: int) -> int:
+    """The cards before a pile's first gap. The read ends with the pile, within the block."""
+    before = 2 * CHUNK - STOCK_SIZE
+    return int(lowest_bit(equal_bytes(block, pile - before, NO_CARD) >> before | 1 << STOCK_SIZE))
 
 
 @compiled
-def _restore_waste(game: GameRecord, waste: Block) -> None:
-    size = 0
-    while size < STOCK_SIZE and waste[size] != NO_CARD:
-        size += 1
-    for depth in range(size):
-        game.waste[STOCK_SIZE - size + depth] = waste[depth]
-    game.waste_count = size
+def _sum_of_unseen(block: Block, unseen: int) -> int:
+    total = 0
+    for index in range(RANKS):
+        total += block[unseen + index]
+    return total
 
 
 @compiled
-def _restore_stock(game: GameRecord, stock: Block, unseen: Block) -> bool:
-    """Put the seen cards on top of the unseen ones. False if the counts do not add up."""
-    end = STOCK_SIZE
-    for rank in range(KING, ACE - 1, -1):
-        game.unseen[rank - ACE] = unseen[rank - ACE]
-        for _ in range(unseen[rank - ACE]):
-            end -= 1
-            game.stock[max(end, 0)] = rank
-    game.unseen_count = STOCK_SIZE - end
-    if not game.unseen_count <= game.stock_count <= STOCK_SIZE - game.waste_count:
-        return False
-    for depth in range(game.stock_count - game.unseen_count):
-        if stock[depth] == NO_CARD:
-            return False
-        game.stock[STOCK_SIZE - game.stock_count + depth] = stock[depth]
-    return True
+def _stack_unseen(game: GameRecord, block: Block, unseen: int) -> None:
+    """Lay each rank as a whole word of copies, for the next rank to cut short."""
+    depth = STOCK_SIZE - game.unseen_count
+    for rank in range(ACE, KING + 1):
+        store_word(game.stock, depth, rank * EACH_BYTE)
+        depth += block[unseen + rank - ACE]
 
 
 @compiled
-def _ranks_pair_up(game: GameRecord, tally: NDArray[np.int64]) -> bool:
-    """Whether each rank has as many cards left as its partner, and no more than a deck has."""
-    for rank in range(KING + 1):
-        tally[rank] = 0
-    for position in range(PYRAMID_SIZE):
-        tally[game.pyramid[position]] += 1
-    for depth in range(STOCK_SIZE):  # The unused part of a pile still holds zeros.
-        tally[game.stock[depth]] += 1
-        tally[game.waste[depth]] += 1
-    sound = tally[KING] <= SUITS
-    for rank in range(ACE, RANKS):
-        sound &= tally[rank] == tally[PAIR_TOTAL - rank] and tally[rank] <= SUITS
-    return bool(sound)
+def _ranks_pair_up(block: Block, pyramid: int, waste: int, stock: int, unseen: int) -> bool:
+    """Whether each rank has as many cards left as its partner, and no more than a deck has.
+
+    Byte r of one word counts rank r, and byte r of another its partner. Kings are the partner of 0.
+    """
+    low = load_word(block, unseen) << BYTE_BITS & _TALLY_BYTES
+    high = reversed_bytes(load_word(block, unseen + RANKS - WORD)) & _TALLY_BYTES
+    for low_count, high_count in (
+        _tally(block, pyramid, PYRAMID_SIZE),
+        _tally(block, waste, STOCK_SIZE),
+        _tally(block, stock, STOCK_SIZE),
+    ):
+        low, high = low + low_count, high + high_count
+    return bool(low >> BYTE_BITS == high >> BYTE_BITS and not high + _UP_TO_A_DECK & _TOP_BITS)
+
+
+@compiled
+def _tally(block: Block, start: int, length: int) -> tuple[int, int]:
+    low = high = 0
+    for index in range(length):
+        rank = block[start + index]
+        one = 1 << BYTE_BITS * min(rank, PAIR_TOTAL - rank)
+        low, high = low + one * (rank <= _PAIRS), high + one * (rank > _PAIRS)
+    return low, high
 
 
 @compiled

@@ -29,6 +29,11 @@ SHAPES = len(PRESENT_BITS)
 EMPTY_SHAPE = 0
 FULL_SHAPE = SHAPES - 1
 
+# SHAPE_OF[present % SHAPE_MODULUS] finds a shape from its bits, since no two leave one remainder.
+SHAPE_MODULUS = 20_161
+SHAPE_OF = np.zeros(SHAPE_MODULUS, np.int16)
+SHAPE_OF[PRESENT_BITS % SHAPE_MODULUS] = range(SHAPES)
+
 _present = (PRESENT_BITS[:, None] >> np.arange(PYRAMID_SIZE)) & 1
 
 # COVERAGE[shape, position]: how many of the two overlapping cards remain.

@@ -66,10 +66,10 @@ GAME = dtype_of(GameRecord)
 
 def new_games(count: int, rules: Rules) -> Records:
     """Records that know their rules and have no cards yet."""
-    games = np.zeros(count, GAME)
+    blank = np.zeros(1, GAME)
     for name in ("passes", "open_stock", "clear_all", "cards_to_clear"):
-        games[name] = getattr(rules, name)
-    return games
+        blank[name] = getattr(rules, name)
+    return copy_rows(blank, np.zeros(count, np.int64))
 
 
 def copy_rows(records: Records, rows: NDArray[Any] | slice = slice(None)) -> Records:

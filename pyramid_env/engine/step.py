@@ -279,3 +279,21 @@ def play_rows(games: Records, actions: NDArray[np.int64]) -> int:
             row, removals = first + lowest_bit(removals), without_lowest_bit(removals)
             play(games[row], actions[row])
     return NO_ROW
+
+
+def legal_moves(games: Records) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """The row and the action of every legal move, in that order."""
+    count = int(np.bitwise_count(games["legal"]).sum())
+    rows, actions = np.empty(count, np.int64), np.empty(count, np.int64)
+    _list_moves(games, rows, actions)
+    return rows, actions
+
+
+@kernel
+def _list_moves(games: Records, rows: NDArray[np.int64], actions: NDArray[np.int64]) -> None:
+    entry = 0
+    for row in range(len(games)):
+        legal = games[row].legal
+        while legal:
+            rows[entry], actions[entry] = row, lowest_bit(legal)
+            entry, legal = entry + 1, without_lowest_bit(legal)

@@ -184,8 +184,9 @@ class PyramidEnv(HasPortableSpec, gym.Env[Observations, int | np.integer]):
         if self.render_mode == "human":
             self.render()
         observation = self._options.form.of_block(block)
+        mask = observation["action_mask"] if type(observation) is dict else block[:ACTIONS]
         return observation, {
-            "action_mask": observation["action_mask"] if type(observation) is dict else block[:ACTIONS],
+            "action_mask": mask,
             "is_success": won,
             "cards_cleared": cleared,
             "illegal_action": illegal,

@@ -15,6 +15,7 @@ from ..cards import SUITS
 
 NO_LINKS = 0
 ONE_ROW = 0xF
+DIAGONAL = 0x8421
 _ONE_COLUMN = 0x1111
 
 

@@ -5,14 +5,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .._support.bits import WORD_BITS
+from .._support.chunks import copy_words
 from .._support.jit import kernel
 from .._support.records import Records
-from ..cards import KING, NO_CARD
+from ..cards import ACE, KING, SUITS
 from ..engine.restore import restore
 from ..layout import DECK_SIZE
 from ..observation import ObservationLike
 from ..rules import Rules, as_rules
-from .position import CARDS, POSITION, partners, set_up
+from .position import CARDS, POSITION, card_of, partners_by_index, set_up
 
 
 class Pairings(NamedTuple):
@@ -51,7 +53,8 @@ def _find_pairings(games: Records, all_cards: Records, positions: Records, found
     cards, position = all_cards[0], positions[0]
     for row in range(len(games)):
         found.dead[row] = not set_up(games[row], cards, position)
-        for card in range(DECK_SIZE):
-            found.ranks[row, card] = cards.rank[card]
-            if NO_CARD < cards.rank[card] < KING:
-                found.partners[row, card] = partners(cards, position, card)
+        copy_words(found.ranks[row], 0, cards.rank, 0, DECK_SIZE)
+        for rank in range(ACE, KING):
+            for index in range(SUITS):  # A card that is gone adds no partner to card 0.
+                card = card_of(cards, rank, index) % WORD_BITS
+                found.partners[row, card] |= partners_by_index(cards, position, rank, index)

@@ -9,7 +9,16 @@ from typing import Annotated
 
 import numpy as np
 
-from .._support.bits import count_bits, lowest_bit
+from .._support.bits import WORD_BITS, count_bits, first_bits, lowest_bit, without_lowest_bit
+from .._support.chunks import (
+    CHUNK,
+    EACH_BYTE,
+    WORD,
+    equal_bytes,
+    load_word,
+    reversed_bytes,
+    store_word,
+)
 from .._support.jit import compiled
 from .._support.records import (
     Flag,
@@ -21,20 +30,22 @@ from .._support.records import (
     UInt16Array,
     dtype_of,
 )
-from ..cards import ACE, KING, NO_CARD, PAIR_TOTAL, RANK_BITS, SUITS
+from ..cards import ACE, KING, PAIR_TOTAL, RANK_BITS, SUITS
+from ..engine.observe import copy_ranks
 from ..engine.shapes import EMPTY_SHAPE, EXPOSED, NO_POSITION, SHAPE_AFTER
 from ..engine.state import GameRecord
 from ..layout import BLOCKS, DECK_SIZE, LANE_OF, PYRAMID_CARDS, PYRAMID_SIZE, STOCK_SIZE
-from .links import NO_LINKS, ONE_ROW, link, transposed, usable
+from .links import DIAGONAL, NO_LINKS, ONE_ROW, link, transposed, usable
 
 FIRST_TALON_CARD = PYRAMID_SIZE
 LOW_RANKS = PAIR_TOTAL // 2  # Ace to 6: one rank of each pair.
 SUBSETS = 1 << SUITS
+_CARD_NUMBERS = WORD_BITS + 1  # The lowest bit of an empty set is 64, which stands for a gone card.
 
 EXPOSED_BITS = ((EXPOSED != NO_POSITION) << np.maximum(EXPOSED, 0).astype(np.int64)).sum(axis=1)
 
 # Two pyramid cards never pair if one must go before the other is exposed.
-_IN_LINE = np.zeros(DECK_SIZE, np.int64)
+_IN_LINE = np.zeros(_CARD_NUMBERS, np.int64)
 _IN_LINE[:PYRAMID_SIZE] = (BLOCKS | BLOCKS.T) @ (1 << np.arange(PYRAMID_SIZE))
 
 
@@ -45,12 +56,10 @@ class Cards:
     """`sets[rank, bits]`: the set of those of a rank's four cards that the bits pick."""
     kings: Int64
     """The set of Kings."""
-    rank: Annotated[Int8Array, DECK_SIZE]
-    """Each card's rank, or NO_CARD."""
-    index: Annotated[Int8Array, DECK_SIZE]
+    rank: Annotated[Int8Array, DECK_SIZE + STOCK_SIZE]
+    """Each card's rank, or NO_CARD; then room for the stock's copy to spill."""
+    index: Annotated[Int8Array, _CARD_NUMBERS]
     """Which of its rank's four cards each is."""
-    count: Annotated[Int8Array, KING + 1]
-    """How many cards of each rank the search started with."""
     open_stock: Flag
     clear_all: Flag
 
@@ -88,12 +97,11 @@ def set_up(game: GameRecord, cards: Cards, position: Position) -> bool:
     """Number a game's cards and link them. False if the dead-rank test shows that it is lost."""
     cards.open_stock, cards.clear_all = game.open_stock, game.clear_all
     talon_size = game.waste_count + game.stock_count
-    for rank in range(KING + 1):
-        cards.count[rank] = 0
-    for number in range(DECK_SIZE):
-        _enrol(cards, number, _card_at(game, number) & RANK_BITS)
+    _number_cards(game, cards)
+    for rank in range(ACE, KING + 1):
+        _enrol(cards, rank)
     cards.kings = all_of_rank(cards, KING)
-    position.talon = ((1 << talon_size) - 1) << FIRST_TALON_CARD
+    position.talon = first_bits(talon_size) << FIRST_TALON_CARD
     position.cursor = FIRST_TALON_CARD + game.waste_count
     position.shape_id, position.redeals_left = game.shape_id, game.redeals_left
     position.cost = position.declined_kings = 0
@@ -105,49 +113,53 @@ def set_up(game: GameRecord, cards: Cards, position: Position) -> bool:
 
 
 @compiled
-def _card_at(game: GameRecord, number: int) -> int:
-    """The game's card that has this number, or NO_CARD."""
-    if number < FIRST_TALON_CARD:
-        return int(game.pyramid[number])
-    in_waste, in_stock = number - FIRST_TALON_CARD, number - FIRST_TALON_CARD - game.waste_count
-    if in_stock < 0:
-        return int(game.waste[STOCK_SIZE - 1 - in_waste])
-    if in_stock < game.stock_count:
-        return int(game.stock[STOCK_SIZE - game.stock_count + in_stock])
-    return NO_CARD
+def _number_cards(game: GameRecord, cards: Cards) -> None:
+    copy_ranks(cards.rank, 0, PYRAMID_SIZE, game.pyramid, 0, PYRAMID_SIZE)
+    for start in range(0, STOCK_SIZE, WORD):
+        from_bottom = reversed_bytes(load_word(game.waste, STOCK_SIZE - WORD - start))
+        store_word(cards.rank, FIRST_TALON_CARD + start, from_bottom & RANK_BITS * EACH_BYTE)
+    cursor, top = FIRST_TALON_CARD + game.waste_count, STOCK_SIZE - game.stock_count
+    copy_ranks(cards.rank, cursor, STOCK_SIZE, game.stock, top, game.stock_count)
 
 
 @compiled
-def _enrol(cards: Cards, number: int, rank: int) -> None:
-    """Add a card to its rank's count and sets."""
-    cards.rank[number] = rank
-    if rank != NO_CARD:
-        index = cards.index[number] = cards.count[rank]
-        cards.count[rank] += 1
+def _enrol(cards: Cards, rank: int) -> None:
+    """Fill in a rank's sets, and its cards' indexes. Those that are gone come last."""
+    rest = DECK_SIZE - 2 * CHUNK
+    members = equal_bytes(cards.rank, 0, rank) | equal_bytes(cards.rank, rest, rank) << rest
+    sets = cards.sets[rank]
+    for index in range(SUITS):
+        cards.index[lowest_bit(members)] = index
         for others in range(1 << index):
-            cards.sets[rank, others | 1 << index] = cards.sets[rank, others] | 1 << number
+            sets[others | 1 << index] = sets[others] | members & -members
+        members = without_lowest_bit(members)
 
 
 @compiled
 def all_of_rank(cards: Cards, rank: int) -> int:
     """The set of a rank's cards at the start of the search."""
-    return int(cards.sets[rank, (1 << cards.count[rank]) - 1])
+    return int(cards.sets[rank, SUBSETS - 1])
+
+
+@compiled
+def card_of(cards: Cards, rank: int, index: int) -> int:
+    """One of a rank's four cards; 64 if it is gone."""
+    return int(lowest_bit(cards.sets[rank, 1 << index]))
 
 
 @compiled
 def _possible_links(cards: Cards, rank: int) -> int:
     """The pairs that the layout allows. Cards already gone are linked to each other."""
     # With clear_all nothing is left over, and only an open stock lets two talon cards pair.
-    talon_links = cards.open_stock or not cards.clear_all
+    barred_in_talon = 0 if cards.open_stock or not cards.clear_all else ~PYRAMID_CARDS
     links = NO_LINKS
-    for row in range(cards.count[rank]):
-        card = lowest_bit(cards.sets[rank, 1 << row])
-        barred = _IN_LINE[card] if card < FIRST_TALON_CARD or talon_links else ~PYRAMID_CARDS
-        for column in range(cards.count[rank]):
-            links |= link(row, column) * (cards.sets[PAIR_TOTAL - rank, 1 << column] & barred == 0)
-    for removed in range(cards.count[rank], SUITS):
-        links |= link(removed, removed)
-    return links
+    for row in range(SUITS):
+        card = card_of(cards, rank, row)
+        allowed = ~(_IN_LINE[card] | barred_in_talon * (card >= FIRST_TALON_CARD))
+        for column in range(SUITS):
+            links |= link(row, column) * (cards.sets[PAIR_TOTAL - rank, 1 << column] & allowed != 0)
+    count = count_bits(all_of_rank(cards, rank))
+    return links & first_bits(SUITS * count) | DIAGONAL & ~first_bits(SUITS * count)
 
 
 @compiled
@@ -161,8 +173,12 @@ def set_links(position: Position, rank: int, links: int) -> bool:
 @compiled
 def partners(cards: Cards, position: Position, card: int) -> int:
     """The cards that a card other than a King may still pair with."""
-    rank = cards.rank[card]
-    row = np.int64(position.links[rank]) >> SUITS * cards.index[card] & ONE_ROW
+    return partners_by_index(cards, position, cards.rank[card], cards.index[card])
+
+
+@compiled
+def partners_by_index(cards: Cards, position: Position, rank: int, index: int) -> int:
+    row = np.int64(position.links[rank]) >> SUITS * index & ONE_ROW
     return int(cards.sets[PAIR_TOTAL - rank, row])
 
 

@@ -17,7 +17,8 @@ from pyramid_env.cards import ACE, KING, NO_CARD, PAIR_TOTAL, SUITS
 from pyramid_env.layout import (
     BLOCKS,
     LANE_OF,
-    OVERLAPS,
+    LIES_ON,
+    LIES_UNDER,
     PYRAMID_SIZE,
     SLOTS,
     STOCK_SIZE,
@@ -56,7 +57,6 @@ _MOST_CARDS = 63
 _MOST_TAGS_A_NODE = 7
 _MOST_LINKS_A_NODE = 2 * SUITS + 3
 _PYRAMID_BITS = 1 << np.arange(PYRAMID_SIZE)
-_LIES_UNDER, _LIES_ON = _PYRAMID_BITS @ OVERLAPS, OVERLAPS @ _PYRAMID_BITS
 _IN_LINE = np.pad((BLOCKS | BLOCKS.T) @ _PYRAMID_BITS, (0, _MOST_CARDS - PYRAMID_SIZE))
 
 Indices = NDArray[np.int32]
@@ -216,14 +216,14 @@ def _seen_in_piles(cards: _Cards) -> int:
 def _lying_over(cards: _Cards, card: int) -> int:
     """In the piles that is the next card to be drawn, which lands on this one."""
     if card < PYRAMID_SIZE:
-        return int(_LIES_UNDER[card] & cards.present)
+        return int(LIES_UNDER[card] & cards.present)
     return 2 << card & _seen_in_piles(cards)
 
 
 @compiled
 def _lying_under(cards: _Cards, card: int) -> int:
     if card < PYRAMID_SIZE:
-        return int(_LIES_ON[card] & cards.present)
+        return int(LIES_ON[card] & cards.present)
     return (1 << card & _seen_in_piles(cards)) >> 1 & _seen_in_piles(cards)
 
 

@@ -12,7 +12,7 @@ from pyramid_env._support.bits import count_bits, lowest_bit, without_lowest_bit
 from pyramid_env._support.jit import compiled
 from pyramid_env._support.records import Int64, dtype_of
 from pyramid_env.cards import KING, NO_CARD
-from pyramid_env.layout import OVERLAPS, PYRAMID_CARDS, PYRAMID_SIZE
+from pyramid_env.layout import LIES_ON, LIES_UNDER, PYRAMID_CARDS, PYRAMID_SIZE
 from pyramid_env.observation import ObservationLike, field_of
 
 # The rows of `times`. For a pyramid card: when it is first exposed, when it can first go, and
@@ -22,8 +22,6 @@ EXPOSED, GOES, DEADLINE, TIME_ROWS = range(4)
 SHOWS, SHOWINGS = range(2)
 
 NEVER = 1000
-_LIES_UNDER = (1 << np.arange(PYRAMID_SIZE)) @ OVERLAPS
-_LIES_ON = OVERLAPS @ (1 << np.arange(PYRAMID_SIZE))
 
 
 class Piles:
@@ -99,7 +97,7 @@ def _hasten(
         if ranks[card] == NO_CARD:
             continue
         exposed = 0
-        covers = _LIES_UNDER[card]
+        covers = LIES_UNDER[card]
         if covers:
             exposed = max(times[GOES, lowest_bit(covers)], times[GOES, lowest_bit(covers) + 1])
         if exposed == NEVER:
@@ -150,7 +148,7 @@ def _set_deadlines(
     for card in range(PYRAMID_SIZE):
         if ranks[card] == NO_CARD:
             continue
-        deadline, above = piles.last_draw, _LIES_ON[card]
+        deadline, above = piles.last_draw, LIES_ON[card]
         while above:
             deadline = min(deadline, times[DEADLINE, lowest_bit(above)])
             above = without_lowest_bit(above)
