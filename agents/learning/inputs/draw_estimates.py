@@ -4,11 +4,19 @@ They pretend that a card can pair any number of times, and that an unseen partne
 the average wait.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
 from pyramid_env import Rules
-from pyramid_env._support.bits import count_bits, lowest_bit, without_lowest_bit
+from pyramid_env._support.bits import (
+    count_bits,
+    first_bits,
+    highest_bit,
+    lowest_bit,
+    without_lowest_bit,
+)
 from pyramid_env._support.jit import compiled
 from pyramid_env._support.records import Int64, dtype_of
 from pyramid_env.cards import KING, NO_CARD
@@ -50,11 +58,11 @@ def piles_of(
 ) -> NDArray[np.void]:
     """A `Piles` record for each observation, given the ranks that `pairings` found."""
     piles = np.empty(len(ranks), PILES)
-    size = np.count_nonzero(ranks[:, PYRAMID_SIZE:], axis=1)
+    size = _row_sums(ranks[:, PYRAMID_SIZE:] != NO_CARD)
     stock_count = field_of(observations, "stock_count")[:, 0].astype(np.int64)
     piles["end"] = PYRAMID_SIZE + size
     piles["cursor"] = piles["end"] - stock_count
-    piles["first_unseen"] = piles["end"] - field_of(observations, "unseen").sum(axis=1)
+    piles["first_unseen"] = piles["end"] - _row_sums(field_of(observations, "unseen"))
     piles["redeals_left"] = field_of(observations, "redeals_left")[:, 0]
     piles["cycle"] = size + 1
     piles["last_draw"] = stock_count + piles["redeals_left"] * piles["cycle"]
@@ -62,74 +70,78 @@ def piles_of(
     return piles
 
 
+def _row_sums(counts: NDArray[Any]) -> NDArray[np.int8]:
+    """For short rows, this is several times as fast as `sum`."""
+    sums: NDArray[np.int8] = np.einsum("ij->i", counts.astype(np.int8, copy=False))
+    return sums
+
+
 @compiled
 def estimate_times(
     ranks: NDArray[np.int8], partners: NDArray[np.int64], piles: Piles, times: NDArray[np.int64]
 ) -> None:
     """Fill `times` for one observation. Entries for gone or unseen cards mean nothing."""
+    present = 0
     for card in range(PYRAMID_SIZE):
         times[EXPOSED, card] = times[GOES, card] = NEVER * (ranks[card] != NO_CARD)
+        present |= (ranks[card] != NO_CARD) << card
     for card in range(PYRAMID_SIZE, piles.first_unseen):
-        times[SHOWS, card] = _next_showing(piles, card, 0)
-    while _hasten(ranks, partners, piles, times):
-        pass
-    _set_deadlines(ranks, partners, piles, times)
-    for card in range(PYRAMID_SIZE, piles.first_unseen):
-        times[SHOWINGS, card] = _chances(piles, card, partners[card] & PYRAMID_CARDS, times)
+        times[SHOWS, card], times[SHOWINGS, card] = _next_showing(piles, card, 0), 0
+    pending = present
+    while pending:
+        card = highest_bit(pending)
+        pending = pending ^ 1 << card | _hasten(card, ranks[card], partners[card], piles, times)
+    while present:  # From the apex down.
+        card, present = lowest_bit(present), without_lowest_bit(present)
+        _set_deadline(card, ranks[card], partners[card], piles, times)
+        _count_showings(card, _seen_in_piles(partners[card], piles), piles, times)
+
+
+@compiled
+def _seen_in_piles(cards: int, piles: Piles) -> int:
+    return cards & ~PYRAMID_CARDS & first_bits(piles.first_unseen)
 
 
 @compiled
 def _next_showing(piles: Piles, card: int, time: int) -> int:
     """The first time, from `time` on, at which a seen pile card is playable."""
     shows = card - piles.cursor + 1
-    while shows < time:
-        shows += piles.cycle
+    shows += piles.cycle * _divided(max(time - shows, 0) + piles.cycle - 1, piles.cycle)
     return int(max(shows - piles.lead, time))
 
 
 @compiled
-def _hasten(
-    ranks: NDArray[np.int8], partners: NDArray[np.int64], piles: Piles, times: NDArray[np.int64]
-) -> bool:
-    """Lower each pyramid card's times to what the others' allow. True if any changed."""
-    changed = False
-    for card in range(PYRAMID_SIZE - 1, -1, -1):
-        if ranks[card] == NO_CARD:
-            continue
-        exposed = 0
-        covers = LIES_UNDER[card]
-        if covers:
-            exposed = max(times[GOES, lowest_bit(covers)], times[GOES, lowest_bit(covers) + 1])
-        if exposed == NEVER:
-            continue
-        goes = (
-            exposed
-            if ranks[card] == KING
-            else _first_pairing(partners[card], exposed, piles, times)
-        )
-        changed |= exposed < times[EXPOSED, card] or goes < times[GOES, card]
-        times[EXPOSED, card], times[GOES, card] = (
-            min(exposed, times[EXPOSED, card]),
-            min(goes, times[GOES, card]),
-        )
-    return changed
+def _divided(dividend: int, divisor: int) -> int:
+    """For small numbers that are not negative, which need no care over rounding."""
+    return int(np.int64(np.uint32(dividend) // np.uint32(divisor)))
+
+
+@compiled
+def _hasten(card: int, rank: int, linked: int, piles: Piles, times: NDArray[np.int64]) -> int:
+    """Lower a pyramid card's times to what the others' allow. Returns the cards that this helps."""
+    exposed, covers = 0, LIES_UNDER[card]
+    if covers:
+        exposed = max(times[GOES, lowest_bit(covers)], times[GOES, lowest_bit(covers) + 1])
+    if exposed == NEVER:
+        return 0
+    goes = exposed if rank == KING else _first_pairing(linked, exposed, piles, times)
+    helped = (exposed < times[EXPOSED, card]) * (linked & PYRAMID_CARDS)
+    helped |= (goes < times[GOES, card]) * LIES_ON[card]
+    times[EXPOSED, card], times[GOES, card] = exposed, goes
+    return int(helped)
 
 
 @compiled
 def _first_pairing(linked: int, exposed: int, piles: Piles, times: NDArray[np.int64]) -> int:
     """The first time at which a card that is `exposed` then meets a `linked` card."""
-    first = NEVER
     unseen = count_bits(linked >> piles.first_unseen)
-    if unseen:
-        first = _expected_unseen(piles, unseen, exposed)
-    linked &= (1 << piles.first_unseen) - 1
+    first = _expected_unseen(piles, unseen, exposed) if unseen else NEVER
+    linked &= first_bits(piles.first_unseen)
     while linked:
-        partner = lowest_bit(linked)
-        if partner < PYRAMID_SIZE:
-            first = min(first, max(exposed, times[EXPOSED, partner]))
-        else:
-            first = min(first, _next_showing(piles, partner, exposed))
-        linked = without_lowest_bit(linked)
+        partner, linked = lowest_bit(linked), without_lowest_bit(linked)
+        in_pyramid = max(exposed, times[EXPOSED, partner])
+        in_piles = _next_showing(piles, partner, exposed)
+        first = min(first, in_pyramid if partner < PYRAMID_SIZE else in_piles)
     return first
 
 
@@ -137,54 +149,44 @@ def _first_pairing(linked: int, exposed: int, piles: Piles, times: NDArray[np.in
 def _expected_unseen(piles: Piles, copies: int, time: int) -> int:
     """When the first of some unseen cards turns up, on average, after `time`."""
     span = piles.end - piles.cursor if time == 0 else piles.cycle
-    return int(time + 1 + span // (copies + 1))
+    return int(time + 1 + _divided(span, copies + 1))
 
 
 @compiled
-def _set_deadlines(
-    ranks: NDArray[np.int8], partners: NDArray[np.int64], piles: Piles, times: NDArray[np.int64]
+def _set_deadline(
+    card: int, rank: int, linked: int, piles: Piles, times: NDArray[np.int64]
 ) -> None:
-    """From the apex down: a card must go by the deadlines of those that it covers."""
-    for card in range(PYRAMID_SIZE):
-        if ranks[card] == NO_CARD:
-            continue
-        deadline, above = piles.last_draw, LIES_ON[card]
-        while above:
-            deadline = min(deadline, times[DEADLINE, lowest_bit(above)])
-            above = without_lowest_bit(above)
-        times[DEADLINE, card] = (
-            deadline
-            if ranks[card] == KING
-            else _last_pairing(partners[card], deadline, piles, times)
-        )
+    """A card must go by the deadlines of those that it covers."""
+    deadline, beneath = piles.last_draw, LIES_ON[card]
+    if beneath:
+        left, right = times[DEADLINE, lowest_bit(beneath)], times[DEADLINE, highest_bit(beneath)]
+        deadline = min(deadline, left, right)
+    times[DEADLINE, card] = (
+        deadline if rank == KING else _last_pairing(linked, deadline, piles, times)
+    )
 
 
 @compiled
 def _last_pairing(linked: int, deadline: int, piles: Piles, times: NDArray[np.int64]) -> int:
     """The last time up to `deadline` at which a `linked` card is playable; below 0 if none."""
-    last = -1
     unseen = count_bits(linked >> piles.first_unseen)
-    if unseen:
-        last = deadline - piles.cycle // (unseen + 1)
-    linked &= (1 << piles.first_unseen) - 1
+    last = deadline - _divided(piles.cycle, unseen + 1) if unseen else -1
+    linked &= first_bits(piles.first_unseen)
     while linked:
-        partner = lowest_bit(linked)
-        if partner >= PYRAMID_SIZE:
-            last = max(last, _next_showing(piles, partner, deadline + 1) - piles.cycle)
-        elif times[EXPOSED, partner] <= deadline:
-            last = deadline
-        linked = without_lowest_bit(linked)
+        partner, linked = lowest_bit(linked), without_lowest_bit(linked)
+        in_pyramid = deadline if times[EXPOSED, partner] <= deadline else last
+        in_piles = max(last, _next_showing(piles, partner, deadline + 1) - piles.cycle)
+        last = in_pyramid if partner < PYRAMID_SIZE else in_piles
     return int(last)
 
 
 @compiled
-def _chances(piles: Piles, card: int, linked: int, times: NDArray[np.int64]) -> int:
-    """The most times that a pile card shows while one partner is exposed and still in time."""
-    most = 0
-    while linked:
-        partner = lowest_bit(linked)
-        if times[EXPOSED, partner] != NEVER:
-            window = times[DEADLINE, partner] - _next_showing(piles, card, times[EXPOSED, partner])
-            most = max(most, (window + piles.lead + piles.cycle) // piles.cycle)
-        linked = without_lowest_bit(linked)
-    return most
+def _count_showings(card: int, linked: int, piles: Piles, times: NDArray[np.int64]) -> None:
+    """Raise each linked pile card's count to how often it shows while this card can use it."""
+    exposed, deadline = times[EXPOSED, card], times[DEADLINE, card]
+    while linked and exposed != NEVER:
+        partner, linked = lowest_bit(linked), without_lowest_bit(linked)
+        window = deadline - _next_showing(piles, partner, exposed) + piles.lead + piles.cycle
+        times[SHOWINGS, partner] = max(
+            times[SHOWINGS, partner], _divided(max(window, 0), piles.cycle)
+        )

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from pyramid_env import Rules, pairings
 from pyramid_env._support.arrays import as_flags
-from pyramid_env._support.bits import count_bits, has_bit
+from pyramid_env._support.bits import count_bits, has_bit, lowest_bit, without_lowest_bit
 from pyramid_env._support.jit import compiled, kernel
 from pyramid_env.actions import DRAW, FIRST_SLOT, SECOND_SLOT
 from pyramid_env.cards import KING, NO_CARD, PAIR_TOTAL
@@ -167,11 +167,12 @@ def _fill(
         features.dead[row] |= times[GOES, APEX] == NEVER
         _add(board, TURNS_CARD, turns_card[row])
         _add(board, DEAD, features.dead[row])
-        for card in range(piles.end):
+        cards = _cards_that_pair(ranks[row])
+        while cards:
+            card, cards = lowest_bit(cards), without_lowest_bit(cards)
             rank = ranks[row, card]
-            if NO_CARD < rank < KING:
-                inputs = features.ranks[row, SIDE_OF_RANK[rank], PAIR_OF_RANK[rank]]
-                _describe_card(inputs, card, partners[row, card], present, piles, times)
+            inputs = features.ranks[row, SIDE_OF_RANK[rank], PAIR_OF_RANK[rank]]
+            _describe_card(inputs, card, partners[row, card], present, piles, times)
         if len(features.slots):
             _find_slot_cards(slot_cards, present, piles)
             for slot, card in enumerate(slot_cards):
@@ -179,6 +180,15 @@ def _fill(
                     inputs = features.slots[row, slot]
                     _describe_card(inputs, card, partners[row, card], present, piles, times)
             _mark_dead_pairs(features.strands[row], slot_cards, partners[row])
+
+
+@compiled
+def _cards_that_pair(ranks: NDArray[np.int8]) -> int:
+    """The set of cards that are left, without the Kings."""
+    cards = 0
+    for card in range(DECK_SIZE):
+        cards |= ((ranks[card] != NO_CARD) & (ranks[card] != KING)) << card
+    return cards
 
 
 @compiled
@@ -223,11 +233,10 @@ def _describe_card(
 
 
 @compiled
-def _add(inputs: NDArray[np.uint8], scale: Scale, value: int) -> None:
+def _add(inputs: NDArray[np.uint8], scale: Scale, value: int, applies: bool = True) -> None:
     """Count a value in its step of a scale. Values off either end count in the nearest."""
-    inputs[
-        scale.start + scale.step_of[max(0, min(int(np.int64(value)), len(scale.step_of) - 1))]
-    ] += 1
+    step = scale.step_of[max(0, min(int(np.int64(value)), len(scale.step_of) - 1))]
+    inputs[scale.start + step] += applies
 
 
 @compiled
@@ -241,8 +250,8 @@ def _describe_board(
         board[KING_POSITION.start + position] = ranks[position] == KING
         present |= (ranks[position] != NO_CARD) << position
     for card in range(PYRAMID_SIZE, piles.end):
-        if ranks[card] == KING:
-            _add(board, PILE_KINGS, (card >= piles.cursor) + (card >= piles.first_unseen))
+        place = (card >= piles.cursor) + (card >= piles.first_unseen)
+        _add(board, PILE_KINGS, place, ranks[card] == KING)
     _add(board, STOCK_COUNT, piles.end - piles.cursor)
     _add(board, WASTE_COUNT, piles.cursor - PYRAMID_SIZE)
     _add(board, REDEALS, piles.redeals_left)
@@ -278,9 +287,6 @@ def _describe_pile_card(
         _add(inputs, UNSEEN, use)
         return
     _add(inputs, SEEN, use + 3 * (card < piles.cursor))
-    if card < piles.cursor:
-        _add(inputs, WASTE_DEPTH, piles.cursor - 1 - card)
-    if times[SHOWS, card] <= piles.last_draw:
-        _add(inputs, DRAWS_AWAY, times[SHOWS, card])
-    if linked & PYRAMID_CARDS:
-        _add(inputs, CHANCES, times[SHOWINGS, card])
+    _add(inputs, WASTE_DEPTH, piles.cursor - 1 - card, card < piles.cursor)
+    _add(inputs, DRAWS_AWAY, times[SHOWS, card], times[SHOWS, card] <= piles.last_draw)
+    _add(inputs, CHANCES, times[SHOWINGS, card], linked & PYRAMID_CARDS != 0)
