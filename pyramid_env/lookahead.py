@@ -54,12 +54,19 @@ def best_entries(rows: NDArray[np.int64], *scores: Scores) -> NDArray[np.int64]:
         scores: One or more arrays, with a score for each entry. NaN is the lowest.
     """
     rows = as_column("rows", rows)
-    columns = (as_column("scores", score, len(rows)) for score in reversed(scores))
-    # `~` reverses the order of any integers or bools, where `-` may wrap around.
-    order = np.lexsort((*(-each if each.dtype.kind == "f" else ~each for each in columns), rows))
-    rows, is_first = rows[order], np.ones(len(rows), np.bool_)
+    entries = np.argsort(rows, kind="stable")
+    for score in scores:  # Each keeps the entries that tie for the best of their row.
+        values, starts = as_column("scores", score, len(rows))[entries], _starts(rows[entries])
+        best = np.fmax.reduceat(values, starts).repeat(np.diff(starts, append=len(entries)))
+        entries = entries[(values == best) | np.isnan(best)]
+    return entries[_starts(rows[entries])]
+
+
+def _starts(rows: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Where each run of equal rows begins."""
+    is_first = np.ones(len(rows), np.bool_)
     is_first[1:] = rows[1:] != rows[:-1]
-    return order[is_first]
+    return is_first.nonzero()[0]
 
 
 def afterstates(observations: ObservationLike, rules: Rules | str) -> Afterstates:

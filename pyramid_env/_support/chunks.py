@@ -36,6 +36,16 @@ def _constant(kind: Any, values: Iterable[int]) -> Any:
     return ir.Constant(ir.VectorType(kind, len(numbers)), numbers)
 
 
+def _like(builder: Any, vector: Any, value: Any) -> Any:
+    """A vector of the same type that repeats one value."""
+    first = builder.insert_element(vector, value, _INDEX(0))
+    return builder.shuffle_vector(first, first, _constant(_INDEX, [0] * vector.type.count))
+
+
+def _as_bits(builder: Any, flags: Any) -> Any:
+    return builder.zext(builder.bitcast(flags, ir.IntType(flags.type.count)), _INT64)
+
+
 @intrinsic  # type: ignore[untyped-decorator]
 def load_word(typing_context: Any, array: Any, offset: Any) -> Any:
     def generate(*call: Any) -> Any:
@@ -94,13 +104,23 @@ def equal_bytes(typing_context: Any, array: Any, offset: Any, value: Any) -> Any
 
     def generate(*call: Any) -> Any:
         _, builder, _, (_, _, value) = call
-        first = builder.insert_element(ir.Constant(_TWO_CHUNKS, None), value, _INDEX(0))
-        repeated = builder.shuffle_vector(first, first, _constant(_INDEX, [0] * 2 * CHUNK))
         values = builder.load(_pointer(call, 0, _TWO_CHUNKS), align=1)
-        equal = builder.icmp_signed("==", values, repeated)
-        return builder.zext(builder.bitcast(equal, ir.IntType(2 * CHUNK)), _INT64)
+        return _as_bits(builder, builder.icmp_signed("==", values, _like(builder, values, value)))
 
     return types.int64(array, types.int64, types.int8), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def sets_that_meet(typing_context: Any, sets: Any, offset: Any, other: Any) -> Any:
+    """Four bits: bit i says whether set i from the offset, in an int64 array, meets another."""
+
+    def generate(*call: Any) -> Any:
+        _, builder, _, (_, _, other) = call
+        four = builder.load(_pointer(call, 0, ir.VectorType(_INT64, 4)), align=1)
+        shared = builder.and_(four, _like(builder, four, other))
+        return _as_bits(builder, builder.icmp_signed("!=", shared, ir.Constant(four.type, None)))
+
+    return types.int64(sets, types.int64, types.int64), generate
 
 
 @compiled

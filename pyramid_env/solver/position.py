@@ -17,6 +17,7 @@ from .._support.chunks import (
     equal_bytes,
     load_word,
     reversed_bytes,
+    sets_that_meet,
     store_word,
 )
 from .._support.jit import compiled
@@ -35,12 +36,15 @@ from ..engine.observe import copy_ranks
 from ..engine.shapes import EMPTY_SHAPE, EXPOSED, NO_POSITION, SHAPE_AFTER
 from ..engine.state import GameRecord
 from ..layout import BLOCKS, DECK_SIZE, LANE_OF, PYRAMID_CARDS, PYRAMID_SIZE, STOCK_SIZE
-from .links import DIAGONAL, NO_LINKS, ONE_ROW, link, transposed, usable
+from .links import DIAGONAL, NO_LINKS, ONE_ROW, transposed, usable
 
 FIRST_TALON_CARD = PYRAMID_SIZE
 LOW_RANKS = PAIR_TOTAL // 2  # Ace to 6: one rank of each pair.
 SUBSETS = 1 << SUITS
 _CARD_NUMBERS = WORD_BITS + 1  # The lowest bit of an empty set is 64, which stands for a gone card.
+
+# _PICKS[index, bits] is all ones if the bits pick that card, and otherwise 0.
+_PICKS = -(np.arange(SUBSETS) >> np.arange(SUITS)[:, None] & 1)
 
 EXPOSED_BITS = ((EXPOSED != NO_POSITION) << np.maximum(EXPOSED, 0).astype(np.int64)).sum(axis=1)
 
@@ -52,6 +56,8 @@ _IN_LINE[:PYRAMID_SIZE] = (BLOCKS | BLOCKS.T) @ (1 << np.arange(PYRAMID_SIZE))
 class Cards:
     """What stays the same throughout a search."""
 
+    each: Annotated[Int64Array, (KING + 1, SUITS)]
+    """`each[rank, index]`: the set of just that one of a rank's cards; empty if it is gone."""
     sets: Annotated[Int64Array, (KING + 1, SUBSETS)]
     """`sets[rank, bits]`: the set of those of a rank's four cards that the bits pick."""
     kings: Int64
@@ -127,12 +133,17 @@ def _enrol(cards: Cards, rank: int) -> None:
     """Fill in a rank's sets, and its cards' indexes. Those that are gone come last."""
     rest = DECK_SIZE - 2 * CHUNK
     members = equal_bytes(cards.rank, 0, rank) | equal_bytes(cards.rank, rest, rank) << rest
-    sets = cards.sets[rank]
     for index in range(SUITS):
-        cards.index[lowest_bit(members)] = index
-        for others in range(1 << index):
-            sets[others | 1 << index] = sets[others] | members & -members
+        cards.index[lowest_bit(members)], cards.each[rank, index] = index, members & -members
         members = without_lowest_bit(members)
+    first, second, third, fourth = cards.each[rank]
+    for bits in range(SUBSETS):
+        cards.sets[rank, bits] = (
+            first & _PICKS[0, bits]
+            | second & _PICKS[1, bits]
+            | third & _PICKS[2, bits]
+            | fourth & _PICKS[3, bits]
+        )
 
 
 @compiled
@@ -144,7 +155,7 @@ def all_of_rank(cards: Cards, rank: int) -> int:
 @compiled
 def card_of(cards: Cards, rank: int, index: int) -> int:
     """One of a rank's four cards; 64 if it is gone."""
-    return int(lowest_bit(cards.sets[rank, 1 << index]))
+    return int(lowest_bit(cards.each[rank, index]))
 
 
 @compiled
@@ -156,8 +167,7 @@ def _possible_links(cards: Cards, rank: int) -> int:
     for row in range(SUITS):
         card = card_of(cards, rank, row)
         allowed = ~(_IN_LINE[card] | barred_in_talon * (card >= FIRST_TALON_CARD))
-        for column in range(SUITS):
-            links |= link(row, column) * (cards.sets[PAIR_TOTAL - rank, 1 << column] & allowed != 0)
+        links |= sets_that_meet(cards.each[PAIR_TOTAL - rank], 0, allowed) << SUITS * row
     count = count_bits(all_of_rank(cards, rank))
     return links & first_bits(SUITS * count) | DIAGONAL & ~first_bits(SUITS * count)
 
