@@ -39,6 +39,8 @@ class Deck:
 
 def find_fault(cards: Sequence[int]) -> str | None:
     """What keeps these cards from being one deck, in words."""
+    if tuple(sorted(cards)) == NEW_DECK:
+        return None
     suited = Counter(card for card in cards if suit_of(card) != NO_SUIT)
     faults = [
         f"{card_text(card)} is there {'twice' if count == 2 else f'{count} times'}"

@@ -9,7 +9,8 @@ from charset_normalizer import from_bytes
 from .deck import DeckError
 
 MAX_BYTES = 16 * 2**20  # About 100,000 decks.
-# Cards look like noise in any language, so no threshold suits them. Only titles need other pages.
+# Cards look like noise in any language: left to choose, the library takes UTF-8 cards for Chinese,
+# and their deck is lost as a title. Only titles need other code pages.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]{0,40}m|[\ufeff\ufe0e\ufe0f\u200b-\u200f\u2060\xad\x1a]")
 _PLAIN = str.maketrans("♧♢♡♤❤", "♣♦♥♠♥") | {

@@ -15,7 +15,7 @@ from .spellings import CARD_WORD, cards_in, is_prose, split_words
 Field = tuple[str, str, str]
 
 _MOST_LINES = 1_000_000
-_COMMENT = re.compile(r"//|#(?! ?\d)|(?<![^\W\d]{3} )# ")  # But `Deck # 1` is a label.
+_COMMENT = re.compile(r"//|#(?! ?\d++.)|(?<![^\W\d]{3} )# ")  # But `Deck # 1:` is a label.
 _DATE = re.compile(
     r"\b(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})(?:[ T]\d\d?:\d\d(?::\d\d)?)?\b"
     r"|(?<=\d [-(]) ?\d\d?[/.]\d\d?\)?$|\b(?:in|at) \d\d?:\d\d\b"
@@ -23,9 +23,10 @@ _DATE = re.compile(
 # A line's number; from the first word that is no card to a colon; or a part's name before a card.
 _LABEL = re.compile(
     r"(?i)((?<=^\n)\s*+(?:#\d++|\d++(?:\s?[):]|\.(?=\s)))"
-    rf"|\b(?=[^:=]{{1,64}}+[:=])(?!{CARD_WORD}|unseen)"
+    rf"|\b(?=[^\W\d][^:=]{{0,63}}+[:=])(?!{CARD_WORD}|unseen)"
     r"[^\W\d](?:[^:=;|\"']|\b'\b){0,60}+[\"']? ?[:=]"
-    rf"|\b(?=[a-z]{{3}})(?>(?:row|deck|deal|game)[ _-]?#?\d++|(?:{PART_WORD})(?: ?#\d++)?)\b"
+    r"|\b(?=[a-z]{3})(?!board \d++(?: of \d++)?\s*+$)"
+    rf"(?>(?:row|deck|deal|game)[ _-]?#?\d++|(?:{PART_WORD})(?: ?#\d++)?)\b"
     rf"(?: ?\([^()]{{0,30}}\))?+(?=\W++{CARD_WORD}))"
 )
 _ONE_CARD = "card|rank|suit|pos|position"  # Under these names, the cards come one at a time.
@@ -85,17 +86,19 @@ def _find_header(lines: list[str]) -> tuple[int, str, list[str]]:
 
 
 def _json_fields(place: str, text: str) -> list[Field]:
-    def walk(key: str, value: Any) -> list[Field]:
-        items = value if isinstance(value, tuple | list) else [value]
-        pairs = items if isinstance(value, tuple) else [("", item) for item in items]
-        is_flat = not any(isinstance(item, tuple | list) for _, item in pairs)
-        if is_flat and any(re.fullmatch(f"(?i){_ONE_CARD}|", name) for name, _ in pairs):
-            texts = ("--" if item is None else str(item) for _, item in pairs)
-            return [(place, key, "\n" + ", ".join(texts))]
-        return [(place, key, "\n"), *(field for pair in pairs for field in walk(*pair))]
-
-    with contextlib.suppress(ValueError, RecursionError):
-        if text.lstrip().startswith(("{", "[")):  # Pairs keep repeated keys, which a dict drops.
-            text = text if '"' in text else text.replace("'", '"')  # As Python prints it.
-            return walk("", json.loads(text, object_pairs_hook=tuple))
+    if text.lstrip().startswith(("{", "[")):
+        text = text if '"' in text else text.replace("'", '"')  # As Python prints it.
+        with contextlib.suppress(ValueError, RecursionError):
+            # Pairs keep repeated keys, which a dict drops.
+            return _value_fields(place, "", json.loads(text, object_pairs_hook=tuple))
     return []
+
+
+def _value_fields(place: str, key: str, value: Any) -> list[Field]:
+    items = value if isinstance(value, tuple | list) else [value]
+    pairs = items if isinstance(value, tuple) else [("", item) for item in items]
+    is_flat = not any(isinstance(item, tuple | list) for _, item in pairs)
+    if is_flat and any(re.fullmatch(f"(?i){_ONE_CARD}|", name) for name, _ in pairs):
+        texts = ("--" if item is None else str(item) for _, item in pairs)
+        return [(place, key, "\n" + ", ".join(texts))]
+    return [(place, key, "\n"), *(field for pair in pairs for field in _value_fields(place, *pair))]

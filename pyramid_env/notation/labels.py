@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 _PARTS = {
     "Pyramid": "pyramid|tableau|board|rows?",
-    "Stock": "stock(?: ?pile)?|talon|draw(?: ?pile)?",
+    "Stock": "stock(?: ?pile)?|talon|draw ?pile",
     "Waste": "waste(?: ?pile)?|discards?",
     "Removed": "removed|foundation",
     "Pass": "pass",
-    "Deck": "decks?|pack|deal|game|hand|reserve|rest",  # All, or what the pyramid leaves.
+    "Deck": "decks?|pack|deal|game|hand|draw|reserve|rest",  # All, or what the pyramid leaves.
 }
 PART_WORD = "|".join(_PARTS.values())
 _FILLER = "the|my|a|and|of|by|in|is|cards?|pile|order|face|down|remaining|apex|left to right"
@@ -18,7 +18,7 @@ _TO = " (?:(?:card|row|of|the|stock|is|at|on|to|drawn) ){0,6}"
 _TOP_FIRST = f"(?:top|apex){_TO}(?:first|down|bottom|base)|(?:from|first){_TO}(?:top|apex)"
 _TOP_LAST = f"(?:bottom|base|last){_TO}(?:first|up|top|apex)|from{_TO}(?:bottom|base|right)"
 _TOP_LAST += f"|top{_TO}(?:last|end|right)|reversed?|backwards?"
-_OTHER_ORDER = r"right to left|by columns?|stock (?:first|then|before)|^stock (?:and )?pyramid$"
+_OTHER_ORDER = r"right to left|by columns?|stock (?:first|then|before)|^stock .*pyramid$"
 
 
 class Label(NamedTuple):

@@ -1,8 +1,8 @@
 """Putting cards in order, from their labels, their numbers and the shape of their rows."""
 
 import functools
-from itertools import accumulate, pairwise, product
-from typing import NamedTuple
+from dataclasses import dataclass
+from itertools import accumulate, groupby, pairwise, product
 
 from ..layout import DECK_SIZE, PYRAMID_SIZE, ROWS, STOCK_SIZE
 from .deck import DeckError
@@ -12,13 +12,14 @@ _HOW = "write `Pyramid:` and its rows from the apex, then `Stock:` and its cards
 _APEX_FIRST, _BASE_FIRST = [*accumulate(range(1, ROWS))], [*accumulate(range(ROWS, 1, -1))]
 
 
-class Written(NamedTuple):
+@dataclass(slots=True, eq=False)
+class Written:
     card: int
     gap: str  # What lies between it and the card before.
     place: str
     label: Label  # The last that named a part.
-    title: str = ""  # Words just before it that were not understood.
-    number: int | None = None
+    title: str  # Words just before it that were not understood.
+    number: int | None
 
 
 def in_doubt(what: str, cause: str = "leaves the order of the cards in doubt") -> DeckError:
@@ -26,14 +27,17 @@ def in_doubt(what: str, cause: str = "leaves the order of the cards in doubt") -
 
 
 def by_number(cards: list[Written]) -> list[Written]:
-    """Numbered cards change places with each other. Numbers may start again at the stock."""
+    """Numbers that fall must name each place once, or start again at the stock."""
     numbered = [(card.number, at) for at, card in enumerate(cards) if card.number is not None]
     falls = [at for (last, _), (this, at) in pairwise(numbered) if this < last]
-    repeats = sum(a != b for (a, _), (b, _) in pairwise(numbered)) >= len(dict(numbered))
-    if falls and repeats and falls != [PYRAMID_SIZE]:
+    numbers = sorted(number for number, _ in groupby(number for number, _ in numbered))
+    covers_a_pile = len(numbered) >= min(len(cards), PYRAMID_SIZE)
+    if falls and covers_a_pile and all(this == last + 1 for last, this in pairwise(numbers)):
+        ordered = iter(sorted(numbered))
+        return [card if card.number is None else cards[next(ordered)[1]] for card in cards]
+    if falls not in ([], [PYRAMID_SIZE]):
         raise in_doubt(cards[falls[0]].place)
-    ordered = iter(numbered if repeats else sorted(numbered))
-    return [card if card.number is None else cards[next(ordered)[1]] for card in cards]
+    return cards
 
 
 def from_the_top(pile: list[Written], top_last: bool) -> list[Written]:
@@ -43,7 +47,7 @@ def from_the_top(pile: list[Written], top_last: bool) -> list[Written]:
 
 def split_off_pyramid(cards: list[Written]) -> tuple[list[Written], list[Written]]:
     """The pyramid from its apex, and the other cards."""
-    start, from_base = _find_rows(tuple(card.gap for card in cards))
+    start, from_base = _find_rows(("", *[card.gap for card in cards[1:]]))
     pyramid = cards[start:][:PYRAMID_SIZE]
     if start is None or (pyramid[0].label.top_last and not from_base):
         raise in_doubt(cards[0].place)
@@ -55,15 +59,18 @@ def split_off_pyramid(cards: list[Written]) -> tuple[list[Written], list[Written
 @functools.lru_cache(maxsize=64)
 def _find_rows(gaps: tuple[str, ...]) -> tuple[int | None, bool]:
     """Where the pyramid starts, and whether from its base. Any separator may be what ends rows."""
+    empty_rows = [at for at, gap in enumerate(gaps) if "\n\n" in gap]
     cuts = [
-        [at for at, gap in enumerate(gaps) if at and (mark in gap or also in gap)]
-        for mark in {"  ", "\n\n", *"".join(gaps)}
+        [at for at, gap in enumerate(gaps) if mark in gap or also in gap]
+        for mark in {"  ", *"".join(gaps)}
         for also in (mark, "\n")
     ]
     starts = (0, STOCK_SIZE) if len(gaps) == DECK_SIZE else (0,)
-    for start, ends, cut in product(starts, (_APEX_FIRST, _BASE_FIRST), cuts):
+    for start, ends, cut in product(starts, (_APEX_FIRST, _BASE_FIRST), [*cuts, empty_rows]):
         if [at - start for at in [0, *cut] if start <= at < start + PYRAMID_SIZE] == [0, *ends]:
             return start, ends is _BASE_FIRST
+    if STOCK_SIZE in empty_rows[:1] + empty_rows[-1:]:  # Elsewhere they may be strays.
+        cuts.append(empty_rows)
     return None if any(_hints_at_another_order(cut, len(gaps)) for cut in cuts) else 0, False
 
 

@@ -50,14 +50,13 @@ def scan(
 ) -> Iterator[Written]:
     """Each card with what is said of it. After every `most` cards, the last label ends."""
     heading, title, gap, count, skipped = read_label(""), "", "", 0, set[int]()
-    unheeded = ""  # A label that gives an order, until a card comes under it.
+    unheeded, number = "", None  # A label's order and number wait until cards come under it.
     for place, name, text in chain(fields, [("the end", "Deck", "")]):
         label, words = read_label(name), gaps_and_words(text)
         runs = [read_word(word) for _, word in words]
-        suited = [bool(run) and all(map(suit_of, run)) for run in runs]
         heads_cards = label.part or label.known or label.number is not None
         is_value = label.part == "Deck" or not heads_cards  # As in `id: 7`, which is no card.
-        may_be_cards = all(runs) and (not is_value or len(runs) > 1 or all(suited))
+        may_be_cards = all(runs) and (not is_value or len(runs) > 1 or _have_suits(runs))
         if not may_be_cards and is_prose("note " * is_value + text):
             label, words = read_label(name := name + text), []
             skipped.update(rank_of(card) for run in runs for card in run)
@@ -68,17 +67,24 @@ def scan(
             heading, title, unheeded = label, "", said * bool(label.top_last)
         elif not (label.known or name[0] == "#" or (words and label.number is not None)):
             title = said
-        number, gap = label.number, gap[-9:] + ("" if words else text[:9])
-        if line_numbers and words[1:] and words[0][1].isdecimal() and all(suited[1:]):
+        if label.number is not None and (words or label.known or name[0] == "#"):
+            number = label.number
+        gap = gap[-2:] + ("" if words else text[:1])  # A line with no cards is an empty row.
+        if line_numbers and words[1:] and words[0][1].isdecimal() and _have_suits(runs[1:]):
             number, gap, words, runs = int(words[0][1][:19]), gap + words[0][0], words[1:], runs[1:]
         for (before, word), run in zip(words, runs, strict=False):
             if not run:
                 raise DeckError(f"{place}: {quote(flaw_in(word))} is not a card")
             for card in run:
                 yield Written(card, gap + before, place, heading, title, number)
-                gap = before = title = unheeded = ""
-                skipped.clear()
+                gap = before = title = ""
                 heading = heading if (count := count + 1) % most else read_label("")
+        if words:
+            unheeded, number, skipped = "", None, set()
+
+
+def _have_suits(runs: list[tuple[int, ...]]) -> bool:
+    return all(runs) and all(map(suit_of, chain(*runs)))
 
 
 def _decks(stream: Iterator[Written], top_last: bool) -> list[Deck]:
@@ -91,7 +97,7 @@ def _decks(stream: Iterator[Written], top_last: bool) -> list[Deck]:
         if fault := find_fault([card.card for card in cards]):
             notes = [f"{card.title} was read as a title" for card in cards if card.title]
             raise DeckError("; ".join([f"deck {len(decks) + 1}, {where}: {fault}", *notes[:1]]))
-        decks.append(Deck(tuple(card.card for card in _in_order(cards, top_last))))
+        decks.append(Deck(tuple([card.card for card in _in_order(cards, top_last)])))
     if not decks:
         raise DeckError("there are no cards; give them as plain text, CSV or JSON")
     return decks

@@ -33,14 +33,18 @@ _MOST_CARDS_IN_PROSE, _LONGEST_NUMBER = 12, 19
 
 def gaps_and_words(text: str) -> list[tuple[str, str]]:
     """Each word and what precedes it. `King of clubs`, `K ♣` and `♣ K` are one word each."""
-    pieces, words = _WORD.split(text), [("", "")]
-    for gap, word in zip(pieces[::2], pieces[1::2], strict=False):
-        last, this = words[-1][1].lower(), word.lower()
+    pieces = _WORD.split(text)
+    words = [*zip(pieces[::2], pieces[1::2], strict=False)]
+    if _SUITS.keys().isdisjoint(map(str.lower, pieces[1::2])):
+        return words
+    joined = [("", "")]
+    for gap, word in words:
+        last, this = joined[-1][1].lower(), word.lower()
         if (last in _RANKS and this in _SUITS) or (last in _SUITS and this in _RANKS):
-            words[-1] = (words[-1][0], words[-1][1] + word)
+            joined[-1] = (joined[-1][0], joined[-1][1] + word)
         elif this != "of" or last not in _RANKS:
-            words.append((gap, word))
-    return words[1:]
+            joined.append((gap, word))
+    return joined[1:]
 
 
 def split_words(text: str) -> list[str]:

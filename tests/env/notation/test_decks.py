@@ -14,6 +14,7 @@ ROWS = [" ".join(CARDS[row * (row + 1) // 2 :][: row + 1]) for row in range(7)]
 STOCK = " ".join(CARDS[28:])
 PYRAMID = " ".join(ROWS)
 STOCK_TOP_LAST = " ".join(CARDS[:27:-1])
+STOCK_FIRST = [*range(28, 52), *range(28)]
 DRAWN = "\n".join([*ROWS, "", STOCK])
 NUMBERS = " ".join(map(str, ranks_of(CARDS)))
 SYMBOLS = str.maketrans("cdhs", "♣♦♥♠")
@@ -66,6 +67,17 @@ WITH_SUITS = {
     + STOCK,
     "labelled rows in any order": f"Stock: {STOCK}\n"
     + "\n".join(f"Row {n + 1}: {ROWS[n]}" for n in (3, 0, 6, 2, 5, 1, 4)),
+    "stock first, numbered in comments": "\n".join(f"{CARDS[n]} # {n}" for n in STOCK_FIRST),
+    "stock first, numbered in headings": "\n".join(f"Card {n}\n{CARDS[n]}" for n in STOCK_FIRST),
+    "headings numbered again at the stock": "\n".join(
+        f"Card {n % 28 + 1}\n{card}" for n, card in enumerate(CARDS)
+    ),
+    "counts before the piles": f"28: {PYRAMID}\n24: {STOCK}",
+    "stray empty rows": "\n".join(
+        card + "\n,,," * (n in (3, 23, 40)) for n, card in enumerate(CARDS)
+    ),
+    "titles with numbers": f"Board 2 of 3\nDraw 1\nDifficulty: 3 of 5\n{DRAWN}",
+    "an en dash between cards": "\u2013".join(CARDS).encode(),
     "stock from the bottom": f"Pyramid: {PYRAMID}\nStock, from bottom to top: {STOCK_TOP_LAST}",
     "stock from the top": f"Pyramid: {PYRAMID}\nStock, from top to bottom: {STOCK}",
     "hash in a label": f"Deck # 1: {DEAL_0}",
@@ -130,6 +142,9 @@ def test_forms_without_suits_get_none_invented(form):
         ("\n".join([*CARDS[28:], "", *CARDS[:28]]), "order of the cards in doubt"),
         ("\n".join([f"{ROWS[0]} | {STOCK}", *ROWS[1:]]), "order of the cards in doubt"),
         ("\n".join([*ROWS[3:], *ROWS[:3], STOCK]), "order of the cards in doubt"),
+        ("\n".join(f"{CARDS[n]} // {n % 28}" for n in STOCK_FIRST), "line 25 leaves the order"),
+        ("\n".join(["# 29-52", *CARDS[28:], "# 1-28", *CARDS[:28]]), "line 27 leaves the order"),
+        ("\n".join(["Stock1-Stock2-Pyramid1", *CARDS[28:], *CARDS[:28]]), "line 1: .* the order"),
         (f"Pyramid (base first): {PYRAMID}\nStock: {STOCK}", "order of the cards in doubt"),
         (f"Reversed: {' '.join(CARDS[::-1])}", "line 1: 'Reversed:' leaves the order"),
         (f"{PYRAMID}\n{STOCK_TOP_LAST} # top card last", "line 2: .* leaves the order"),
@@ -174,6 +189,11 @@ def test_10_is_an_ace_and_a_ten_where_only_that_makes_a_deck():
     for ten in ("0", "10"):
         text = "".join(ranks).replace("A", "1").replace("T", ten)
         assert str(read_decks(text)[0]).split() == ranks
+
+
+def test_a_deck_of_card_glyphs_is_not_lost_as_a_title_in_another_encoding():
+    text = f"{DEAL_0}\n{' '.join(WITH_SUITS['card glyphs'])}"
+    assert [str(deck) for deck in read_decks(text.encode())] == [DEAL_0, DEAL_0]
 
 
 def test_deck_takes_exactly_one_and_never_a_path(tmp_path):
