@@ -17,7 +17,7 @@ def meaning(advice: Advice) -> str:
     """What the figures in `odds_lines` say, and how sure they are."""
     if advice.exact:
         return "No card is unseen, so this is exact: a move that wins does so with perfect play."
-    tried = f"All {advice.stocks:,} were tried."
+    tried = f"All {advice.stocks:,} were tried." if advice.stocks > 1 else "Only one is possible."
     if points := 100 * advice.margin:
         tried = f"{advice.stocks:,} were tried at random, so allow {points:.1f} points either way."
     return (

@@ -17,8 +17,8 @@ Field = tuple[str, str, str]
 _MOST_LINES = 1_000_000
 _COMMENT = re.compile(r"//|#(?! ?\d++.)|(?<![^\W\d]{3} )# ")  # But `Deck # 1:` is a label.
 _DATE = re.compile(
-    r"\b(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})(?:[ T]\d\d?:\d\d(?::\d\d)?)?\b"
-    r"|(?<=\d [-(]) ?\d\d?[/.]\d\d?\)?$|\b(?:in|at) \d\d?:\d\d\b"
+    r"\b(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d{4}|[2-9]\d))"
+    r"(?:[ T]\d\d?:\d\d(?::\d\d)?)?\b|(?<=\d [-(]) ?\d\d?[/.]\d\d?\)?$|\b(?:in|at) \d\d?:\d\d\b"
 )
 # A line's number; from the first word that is no card to a colon; or a part's name before a card.
 _LABEL = re.compile(
@@ -73,10 +73,11 @@ def _cells(line: str, delimiter: str) -> list[str]:
 def _find_header(lines: list[str]) -> tuple[int, str, list[str]]:
     """The line, delimiter and names of an early row that numbers each card or names a part."""
     early = islice(((at, line) for at, line in enumerate(lines, 1) if split_words(line[:99])), 10)
-    for ((number, line), (_, below)), delimiter in product(pairwise(early), ",;\t| "):
+    for ((number, line), (_, below)), delimiter in product(pairwise(early), ",;\t| /-"):
         names, cells = _cells(line[:9999], delimiter), _cells(below, delimiter)
         labels = [read_label(name) for name in names if name]
-        fits = delimiter != " " and len(names) == len(cells) and any(names[1:]) and any(cells[1:])
+        is_table = delimiter in ",;\t|" and len(names) == len(cells)
+        fits = is_table and any(names[1:]) and any(cells[1:])
         names_part = "stock" in line.lower() or any(label.known for label in labels)
         numbers_cards = len({label.number for label in labels}) > 20  # Further than ranks go.
         is_header = fits and names_part and not any(map(_NOT_A_NAME.search, names))

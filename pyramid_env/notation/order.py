@@ -36,7 +36,7 @@ def by_number(cards: list[Written]) -> list[Written]:
         ordered = iter(sorted(numbered))
         return [card if card.number is None else cards[next(ordered)[1]] for card in cards]
     if falls not in ([], [PYRAMID_SIZE]):
-        raise in_doubt(cards[falls[0]].place)
+        raise in_doubt(f"{cards[falls[0]].place}: the numbering")
     return cards
 
 

@@ -76,7 +76,8 @@ WITH_SUITS = {
     "stray empty rows": "\n".join(
         card + "\n,,," * (n in (3, 23, 40)) for n, card in enumerate(CARDS)
     ),
-    "titles with numbers": f"Board 2 of 3\nDraw 1\nDifficulty: 3 of 5\n{DRAWN}",
+    "titles with numbers": f"Board 2 of 3\nDraw 1\nDifficulty: 3 of 5\nDate: 3/4/26\n{DRAWN}",
+    "suits and no-break spaces": DEAL_0.translate(SYMBOLS).replace(" ", "\xa0").encode(),
     "an en dash between cards": "\u2013".join(CARDS).encode(),
     "stock from the bottom": f"Pyramid: {PYRAMID}\nStock, from bottom to top: {STOCK_TOP_LAST}",
     "stock from the top": f"Pyramid: {PYRAMID}\nStock, from top to bottom: {STOCK}",
@@ -142,8 +143,8 @@ def test_forms_without_suits_get_none_invented(form):
         ("\n".join([*CARDS[28:], "", *CARDS[:28]]), "order of the cards in doubt"),
         ("\n".join([f"{ROWS[0]} | {STOCK}", *ROWS[1:]]), "order of the cards in doubt"),
         ("\n".join([*ROWS[3:], *ROWS[:3], STOCK]), "order of the cards in doubt"),
-        ("\n".join(f"{CARDS[n]} // {n % 28}" for n in STOCK_FIRST), "line 25 leaves the order"),
-        ("\n".join(["# 29-52", *CARDS[28:], "# 1-28", *CARDS[:28]]), "line 27 leaves the order"),
+        ("\n".join(f"{CARDS[n]} // {n % 28}" for n in STOCK_FIRST), "line 25: the numbering"),
+        ("\n".join(["# 29-52", *CARDS[28:], "# 1-28", *CARDS[:28]]), "line 27: the numbering"),
         ("\n".join(["Stock1-Stock2-Pyramid1", *CARDS[28:], *CARDS[:28]]), "line 1: .* the order"),
         (f"Pyramid (base first): {PYRAMID}\nStock: {STOCK}", "order of the cards in doubt"),
         (f"Reversed: {' '.join(CARDS[::-1])}", "line 1: 'Reversed:' leaves the order"),
