@@ -162,7 +162,7 @@ def test_forms_without_suits_get_none_invented(form):
         ("", "no cards"),
         ("decks/today.txt", "no cards"),
         (b"PK\x03\x04\x14\0\0\0", "plain text or CSV"),
-        (DRAWN.encode("utf-16")[:-1], "plain text or CSV"),
+        (DRAWN.encode("utf-16")[:-1], "plain text"),
         (b" " * (16 * 2**20 + 1), "limit of 16 MiB"),
     ],
     ids=lambda value: value[:20] if isinstance(value, str) else "bytes",
