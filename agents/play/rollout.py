@@ -1,25 +1,29 @@
 """Playing an agent through numbered deals."""
 
+import functools
 from collections.abc import Iterator
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pyramid_env import GameBatch, Rules, decks_of_deals
+from pyramid_env import UNWINNABLE, GameBatch, Rules, decks_of_deals
 
 from .._support.tracebacks import UserCodeError
 from ..protocol import AnyAgent, Seat, is_stateful
 
 BATCH_SIZE = 4096
+_NODES = 10_000  # A deal that takes longer to solve is quicker to play.
 
 Deals = range | NDArray[np.int64]
+_Deals = TypeVar("_Deals", range, NDArray[np.int64])
 
 
 class AgentError(UserCodeError):
     """An agent raised, gave the wrong shape, or played an illegal move."""
 
 
-def batches(deals: range, size: int) -> Iterator[range]:
+def batches(deals: _Deals, size: int) -> Iterator[_Deals]:
     return (deals[start : start + size] for start in range(0, len(deals), size))
 
 
@@ -38,10 +42,16 @@ def play_deals(agent: AnyAgent, rules: Rules, deals: Deals, seed: int = 0) -> ND
 
 
 def win_rate(agent: AnyAgent, rules: Rules, deals: range) -> float:
-    cleared = np.concatenate(
-        [play_deals(agent, rules, part) for part in batches(deals, BATCH_SIZE)]
-    )
-    return float(np.mean(rules.is_won(cleared)))
+    """The share of deals won. Playing those that nobody can win would only take time."""
+    parts = batches(_maybe_winnable(rules, deals), BATCH_SIZE)
+    wins = sum(int(rules.is_won(play_deals(agent, rules, part)).sum()) for part in parts)
+    return wins / len(deals)
+
+
+@functools.lru_cache(maxsize=1)
+def _maybe_winnable(rules: Rules, deals: range) -> NDArray[np.int64]:
+    verdicts = [GameBatch(rules, part).verdicts(_NODES) for part in batches(deals, BATCH_SIZE)]
+    return np.asarray(deals)[np.concatenate(verdicts) != UNWINNABLE]
 
 
 def _play(agent: AnyAgent, rules: Rules, deals: Deals, seed: int) -> NDArray[np.int8]:

@@ -1,7 +1,7 @@
 """The project's two Numba decorators.
 
 Compiled code neither allocates nor counts references: callers supply every array. It has no
-bounds checks either, so Python validates first.
+bounds checks either, so Python validates first, and its arrays take no negative indexes.
 """
 
 from collections.abc import Callable

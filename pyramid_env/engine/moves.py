@@ -167,8 +167,8 @@ def _all_bits_if(condition: bool) -> np.int64:
 
 @compiled
 def _top_rank(pile: NDArray[np.int8], count: int) -> int:
-    """NO_CARD for an empty pile, whatever the next field holds."""
-    return int(pile[STOCK_SIZE - count] & RANK_BITS & _all_bits_if(count > 0))
+    """NO_CARD for an empty pile."""
+    return int(pile[STOCK_SIZE - max(count, 1)] & RANK_BITS & _all_bits_if(count > 0))
 
 
 @compiled
