@@ -1,5 +1,6 @@
 """How a new run starts: with fresh weights, or with another run's."""
 
+from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,7 +20,8 @@ def new_config(algo: str, options: dict[str, Any]) -> Config:
     if config.start_from is None:
         return config
     theirs = _source(config).config.network
-    inherited = {name: value for name, value in theirs.items() if value and name in vars(config)}
+    ours = {option.name for option in fields(config)}
+    inherited = {name: theirs[name] for name in ours & theirs.keys() if theirs[name] is not None}
     config = make_config(algo, inherited | options)
     for name, value in config.network.items():
         if value != theirs[name]:
@@ -31,13 +33,12 @@ def new_config(algo: str, options: dict[str, Any]) -> Config:
 
 
 def first_network(config: Config) -> "ValueNetwork | ActionNetwork":
-    import torch
-
+    from .._support.generators import seed_generators
     from .networks import make_network
 
     if config.start_from is not None:
         return _source(config).network(config.rules)
-    torch.manual_seed(config.seed)
+    seed_generators(config.seed)
     return make_network(config, config.rules)
 
 
