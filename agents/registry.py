@@ -30,7 +30,8 @@ def load_agent(spec: str | Path, rules: Rules | str = "standard", seed: int = 0)
     Args:
         spec: A built-in name; `planner@EFFORT`; a run folder or checkpoint; `file.py:Name` or
             `module:Name`, where `Name` is called with the rules; either with `@path`, where it is
-            called with the rules and that `Path`; or `sb3:model.zip` or `sb3+skip:model.zip`.
+            called with the rules and that `Path`; or `sb3:model.zip` or `sb3+skip:model.zip`,
+            with `@vecnormalize.pkl` after it for a model that trained under `VecNormalize`.
         rules: A `Rules` or a preset's name.
         seed: For `random` and `planner`.
     """
@@ -49,11 +50,11 @@ def load_agent(spec: str | Path, rules: Rules | str = "standard", seed: int = 0)
         return _load_trained(pretrained.required_weights(spec, rules), rules)
     if spec.partition("@")[0] == "planner":
         return _load_planner(spec, rules, seed)
-    prefix, colon, model = spec.partition(":")
+    prefix, colon, files = spec.partition(":")
     if colon and prefix in _SKIPS_FORCED:
         from .sb3.agent import load_sb3_agent  # Torch loads only for agents that use it.
 
-        return load_sb3_agent(Path(model).expanduser(), _SKIPS_FORCED[prefix])
+        return load_sb3_agent(files, _SKIPS_FORCED[prefix])
     return _load_users(spec, rules)
 
 

@@ -1,3 +1,4 @@
+import random
 import subprocess
 import sys
 from pathlib import Path
@@ -33,6 +34,17 @@ def tiny(algo):
     if algo == "taught":
         return {key: value for key, value in TINY.items() if key != "envs"} | {"deals_at_once": 50}
     return TINY | ({"warm_up": 64} if algo == "dqn" else {})
+
+
+def flags_of(options):
+    return [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
+
+
+def generator_states():
+    import torch
+
+    _, words, *rest = np.random.get_state()  # noqa: NPY002
+    return random.getstate(), words.tolist(), rest, torch.get_rng_state().tolist()
 
 
 def plain(observation):

@@ -2,6 +2,7 @@
 
 import copy
 import itertools
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -14,14 +15,18 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.common.save_util import load_from_zip_file
+from stable_baselines3.common.vec_env import VecNormalize
 from stable_baselines3.dqn.policies import DQNPolicy
 
 from pyramid_env import ACTIONS
 from pyramid_env.obs_types import VECTOR_TYPES, vector_form
 from pyramid_env.observation import FIELDS, Observation, field_of
 
+from .._support.generators import BorrowedGenerators
 from .._support.inference import in_blocks
+from .._support.storage import PathLike
 from ..protocol import Actions, ChoosingAgent
+from .normalizing import Statistics, statistics_for, trained_on_scaled
 
 # A2C's models load as PPO's: they share a policy.
 _LOADERS: dict[type, Any] = {
@@ -41,13 +46,19 @@ class SB3Agent(ChoosingAgent):
             Without it, the model gets what its observation space asks for: some keys of the dict,
             or the flat or one-hot vector.
         skip_forced: Play forced moves for a model that trained with `skip_forced`.
+        statistics: The `VecNormalize` that the model trained under, or the file that it saved,
+            which is unpickled. They apply after `transform`. With neither argument, a model that
+            still has its environment uses that one's.
     """
+
+    statistics: Statistics | None = None  # Pickles from earlier releases have none.
 
     def __init__(
         self,
         model: Any,
         transform: Callable[[Observation], Any] | None = None,
         skip_forced: bool = False,
+        statistics: VecNormalize | PathLike | None = None,
     ) -> None:
         policy = getattr(model, "policy", None)
         if _loader_for(type(policy)) is None:
@@ -58,8 +69,13 @@ class SB3Agent(ChoosingAgent):
             raise ValueError(
                 f"SB3Agent needs Discrete({ACTIONS}) actions, not {model.action_space}"
             )
-        if transform is None and not _is_part_of_our_space(model.observation_space):
-            transform = _transform_to(model.observation_space)
+        if transform is None and statistics is None:
+            statistics = model.get_vec_normalize_env()
+        self.statistics = statistics_for(model, statistics)
+        if transform is None:
+            if not _is_part_of_our_space(model.observation_space):
+                transform = _transform_to(model.observation_space)
+            _warn_of_other_scaling(model, self.statistics is not None)
         self.policy: Any = policy
         self.transform, self.skip_forced = transform, skip_forced
 
@@ -73,6 +89,8 @@ class SB3Agent(ChoosingAgent):
             inputs = self.transform(copy.copy(observations))
         else:
             inputs = {key: field_of(observations, key) for key in self.policy.observation_space}
+        if self.statistics:
+            inputs = self.statistics(inputs)
         self.policy.set_training_mode(False)
         tensors, _ = self.policy.obs_to_tensor(inputs)
         if isinstance(self.policy, DQNPolicy):
@@ -88,17 +106,31 @@ class SB3Agent(ChoosingAgent):
         return self.__dict__
 
 
-def load_sb3_agent(path: Path, skip_forced: bool) -> SB3Agent:
-    """This unpickles, which can run code."""
-    if not path.is_file():
-        raise ValueError(f"there is no model file {path}")
+def load_sb3_agent(files: str | Path, skip_forced: bool) -> SB3Agent:
+    """From `model.zip` or `model.zip@vecnormalize.pkl`. This unpickles, which can run code."""
+    path, statistics = _model_and_statistics(str(files))
+    with BorrowedGenerators():
+        return SB3Agent(_load_model(path), skip_forced=skip_forced, statistics=statistics)
+
+
+def _model_and_statistics(files: str) -> tuple[Path, Path | None]:
+    # Folders' names may hold @ too, so the model is the longest start that is a file.
+    parts = files.split("@")
+    for count in range(len(parts), 0, -1):
+        model, rest = Path("@".join(parts[:count])).expanduser(), parts[count:]
+        if model.is_file():
+            return model, Path("@".join(rest)).expanduser() if rest else None
+    raise ValueError(f"there is no model file {files}")
+
+
+def _load_model(path: Path) -> Any:
     try:
         data, _, _ = load_from_zip_file(path, device="cpu")
         policy_class = (data or {})["policy_class"]
         loader = _loader_for(policy_class)
-        # Playing needs no buffers, and a model's own may be huge.
-        small = {"buffer_size": 1, "n_envs": 1, "clip_range": 0.2}
-        model = loader and loader.load(path, device="cpu", custom_objects=small)
+        # Playing needs no buffers, which may be huge, and no seed, which would reach every GPU.
+        unused = {"buffer_size": 1, "n_envs": 1, "clip_range": 0.2, "seed": None}
+        model = loader and loader.load(path, device="cpu", custom_objects=unused)
     except Exception as error:  # Unpickling can raise anything.
         raise ValueError(
             f"{path} did not load as an SB3 model ({error}); {_USE_SB3_AGENT}"
@@ -107,7 +139,23 @@ def load_sb3_agent(path: Path, skip_forced: bool) -> SB3Agent:
         raise ValueError(
             f"{path} holds a {policy_class.__name__}, another kind of model; {_USE_SB3_AGENT}"
         )
-    return SB3Agent(model, skip_forced=skip_forced)
+    return model
+
+
+def _warn_of_other_scaling(model: Any, has_statistics: bool) -> None:
+    scaled = trained_on_scaled(model)
+    if scaled and not has_statistics:
+        warnings.warn(
+            "this SB3 model trained on scaled observations, and will play badly on plain ones. "
+            "Give its VecNormalize statistics: sb3:model.zip@vecnormalize.pkl, or "
+            "SB3Agent(model, statistics=...). For any other scaling, give SB3Agent a transform",
+            stacklevel=3,
+        )
+    if scaled is False and has_statistics:
+        warnings.warn(
+            "this SB3 model trained on plain observations, and the statistics will scale them",
+            stacklevel=3,
+        )
 
 
 def _loader_for(policy_class: type) -> Any:

@@ -1,0 +1,67 @@
+"""The statistics of a `VecNormalize`, which a model needs and its file does not hold."""
+
+import os
+import pickle
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from stable_baselines3.common.vec_env import VecNormalize
+
+from .._support.storage import PathLike
+
+
+class Statistics:
+    """Scales observations as a `VecNormalize` does. That itself cannot be pickled twice."""
+
+    def __init__(self, source: VecNormalize) -> None:
+        self.moments, self.epsilon, self.limit = source.obs_rms, source.epsilon, source.clip_obs
+
+    def __call__(self, inputs: Any) -> Any:
+        if not isinstance(self.moments, dict):
+            return self._scaled(inputs, self.moments)
+        return inputs | {key: self._scaled(inputs[key], each) for key, each in self.moments.items()}
+
+    def _scaled(self, values: Any, moments: Any) -> Any:
+        scaled = (values - moments.mean) / np.sqrt(moments.var + self.epsilon)
+        return scaled.clip(-self.limit, self.limit).astype(np.float32)
+
+
+def statistics_for(model: Any, source: VecNormalize | PathLike | None) -> Statistics | None:
+    """From a `VecNormalize` or its file. None where it leaves observations as they are."""
+    if source is None:
+        return None
+    found = _unpickled(Path(source)) if isinstance(source, str | os.PathLike) else source
+    if not isinstance(found, VecNormalize):
+        raise ValueError(f"statistics must be a VecNormalize, not {type(found).__name__}")
+    if _shapes(found.observation_space) != _shapes(model.observation_space):
+        raise ValueError("the VecNormalize statistics are for other observations than the model's")
+    return Statistics(found) if found.norm_obs else None
+
+
+def trained_on_scaled(model: Any) -> bool | None:
+    """Whether the model's last observations were other than our whole numbers; None if it has none.
+
+    That a `VecNormalize` was there would not tell, since it may have scaled only the rewards.
+    """
+    seen = model._last_obs
+    if seen is None:
+        return None
+    parts = seen.values() if isinstance(seen, dict) else [seen]
+    return any((values % 1).any() for values in parts)
+
+
+def _unpickled(path: Path) -> Any:
+    if not path.is_file():
+        raise ValueError(f"there is no statistics file {path}")
+    try:
+        return pickle.loads(path.read_bytes())
+    except Exception as error:  # Unpickling can raise anything.
+        raise ValueError(f"{path} did not load as a saved VecNormalize ({error})") from error
+
+
+def _shapes(space: spaces.Space[Any]) -> Any:
+    if isinstance(space, spaces.Dict):
+        return {key: part.shape for key, part in space.items()}
+    return space.shape
