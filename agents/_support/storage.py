@@ -45,6 +45,11 @@ def write_atomically(path: PathLike, content: bytes | str | Iterable[str]) -> No
             draft.unlink()
 
 
+def drafts_of(path: Path) -> list[Path]:
+    """What `write_atomically` left beside a file when its process was killed."""
+    return list(path.parent.glob(f".{path.name}.{'[0-9a-f]' * 8}.tmp"))
+
+
 def _is_stream(path: PathLike) -> bool:
     """A pipe, a device or a name for an open descriptor, which must never be replaced."""
     descriptor = str(Path(path).absolute()).startswith(("/dev/std", "/dev/fd/", "/proc/"))

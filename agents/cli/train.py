@@ -1,6 +1,7 @@
 """`pyramid train`."""
 
 import shlex
+from collections.abc import Callable
 from dataclasses import dataclass, fields, make_dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -41,41 +42,40 @@ class _Network(Arguments):
 
 def main(arguments: list[str]) -> int:
     args, config = _parse(arguments)
+    started: list[Path] = []
+    try:
+        folder = _train(args, config, started.append)
+        _print_curve(Run(folder))
+        _print_comparison(Run(folder))
+    except KeyboardInterrupt:
+        for folder in started:
+            if Run(folder).config_file.exists():
+                report(f"to go on: pyramid train --resume --out {shlex.quote(str(folder))}")
+        raise
+    print(f"The run is in {printable(str(folder))}")
+    return 0
+
+
+def _train(args: Arguments, config: Config, on_start: Callable[[Path], None]) -> Path:
+    from ..learning.training import train
+
     options = {option.name: getattr(config, option.name) for option in fields(config)}
     if args.rules is not None:
         options["rules"] = args.rules
-
-    from ..evaluation.evaluate import evaluate
-    from ..evaluation.reports import terminal_table
-    from ..learning.training import train
-
-    started: list[Path] = []
-    try:
-        with progress() as show_progress:
-            folder = train(
-                args.algo,
-                out=args.out,
-                resume=args.resume,
-                on_start=started.append,
-                on_progress=lambda done: show_progress(
-                    _describe(config, done), done.steps, config.steps
-                ),
-                **options,
-            )
-    except KeyboardInterrupt:
-        for folder in started:
-            report(f"to go on: pyramid train --resume --out {shlex.quote(str(folder))}")
-        raise
-    _print_curve(Run(folder))
-    # Fresh validation deals, since the first ones picked these weights.
-    deals = range(config.validation_deals, config.validation_deals + _FINAL_DEALS)
-    rules = Run(folder).read_config().rules
-    result = evaluate(
-        {"greedy": "greedy", f"{config.algo} (this run)": folder}, rules, deals, split="validation"
-    )
-    show(terminal_table(result))
-    print(f"The run is in {printable(str(folder))}")
-    return 0
+    with progress() as show_progress:
+        return train(
+            args.algo,
+            out=args.out,
+            resume=args.resume,
+            on_start=on_start,
+            on_screening=lambda done, total: show_progress(
+                f"screening: {done:,} deals solved", done, total
+            ),
+            on_progress=lambda done: show_progress(
+                _describe(config, done), done.steps, config.steps
+            ),
+            **options,
+        )
 
 
 def _parse(arguments: list[str]) -> tuple[Arguments, Config]:
@@ -107,6 +107,17 @@ def _print_curve(run: Run) -> None:
         bar = "#" * round(_LONGEST_BAR * point.win_rate / best)
         print(f"{point.steps:12,} {point.win_rate:6.1%} {bar}".rstrip())
     print()
+
+
+def _print_comparison(run: Run) -> None:
+    from ..evaluation.evaluate import evaluate
+    from ..evaluation.reports import terminal_table
+
+    config = run.read_config()
+    # Fresh validation deals, since the first ones picked these weights.
+    deals = range(config.validation_deals, config.validation_deals + _FINAL_DEALS)
+    agents = {"greedy": "greedy", f"{config.algo} (this run)": run.folder}
+    show(terminal_table(evaluate(agents, config.rules, deals, split="validation")))
 
 
 def _describe(config: Config, done: Any) -> str:

@@ -4,7 +4,7 @@ Nothing here unpickles.
 """
 
 import warnings
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -15,6 +15,7 @@ from safetensors import SafetensorError, safe_open
 
 from pyramid_env import Rules
 
+from .._support.generators import BorrowedGenerators
 from .._support.storage import (
     StorageError,
     from_json,
@@ -23,6 +24,7 @@ from .._support.storage import (
     write_atomically,
 )
 from .config import Config, stored_config
+from .divergence import check_finite
 from .networks import ActionNetwork, ValueNetwork, make_network
 from .optimizers import state_shapes
 from .players import PolicyAgent, ValueAgent, make_player
@@ -44,6 +46,11 @@ class Progress:
     steps: Annotated[int, Meta(ge=0)] = 0
     seconds: float = 0.0
     validations: list[Validation] = field(default_factory=list)
+
+    @property
+    def best(self) -> Validation | None:
+        """The validation that won most; the last of equals."""
+        return max(reversed(self.validations), key=lambda point: point.win_rate, default=None)
 
 
 @dataclass(frozen=True)
@@ -71,7 +78,7 @@ class Checkpoint:
         return make_player(self.network(rules), rules, self.config.skips_forced)
 
     def network(self, rules: Rules) -> ValueNetwork | ActionNetwork:
-        with torch.random.fork_rng(devices=[]):  # Loading leaves the caller's random state alone.
+        with BorrowedGenerators():
             network = make_network(self.config, rules)
         weights = {
             name: self._tensor(_NETWORK + name, values.shape)
@@ -102,21 +109,34 @@ class Checkpoint:
         return tensor
 
 
-def save_checkpoint(
-    path: Path,
-    config: Config,
-    progress: Progress,
-    network: torch.nn.Module,
-    optimizer: torch.optim.Optimizer | None = None,
-) -> None:
-    tensors = {_NETWORK + name: values for name, values in network.state_dict().items()}
-    if not all(values.isfinite().all() for values in tensors.values()):
-        raise ValueError("training diverged; the earlier weights are kept. Lower the learning rate")
-    for index, state in optimizer.state_dict()["state"].items() if optimizer else ():
-        tensors |= {f"{_OPTIMIZER}{index}.{key}": values for key, values in state.items()}
-    header = to_json(_KIND, _Header(config.algo, asdict(config), progress, installed_versions()))
-    on_cpu = {name: values.cpu().contiguous() for name, values in tensors.items()}
-    write_atomically(path, safetensors.torch.save(on_cpu, {_HEADER_KEY: header}))
+class Snapshot:
+    """A copy of a run between two updates. It stays whole when the next update is cut short."""
+
+    def __init__(
+        self,
+        config: Config,
+        progress: Progress,
+        network: torch.nn.Module,
+        optimizer: torch.optim.Optimizer,
+    ) -> None:
+        self.config = config
+        self.progress = replace(progress, validations=[*progress.validations])
+        self._weights = {
+            _NETWORK + name: values.clone() for name, values in network.state_dict().items()
+        }
+        self._optimizer = {
+            f"{_OPTIMIZER}{index}.{key}": values.clone()
+            for index, state in optimizer.state_dict()["state"].items()
+            for key, values in state.items()
+        }
+
+    def save(self, path: Path, with_optimizer: bool = True) -> None:
+        tensors = self._weights | (self._optimizer if with_optimizer else {})
+        check_finite(tensors.values())
+        header = _Header(self.config.algo, asdict(self.config), self.progress, installed_versions())
+        on_cpu = {name: values.cpu().contiguous() for name, values in tensors.items()}
+        metadata = {_HEADER_KEY: to_json(_KIND, header)}
+        write_atomically(path, safetensors.torch.save(on_cpu, metadata))
 
 
 def load_checkpoint(path: Path) -> Checkpoint:

@@ -46,7 +46,7 @@ class Config:
 
     rules: Suppress[Rules] = field(default_factory=Rules)
     seed: Annotated[int, Meta(ge=0, le=2**32 - 1)] = 0
-    """The same seed gives the same weights on the same machine."""
+    """The same seed gives the same weights on the same machine's CPU, but not on CUDA."""
     steps: Steps = 3_000_000
     """The learner's own decisions, rounded up to a whole rollout."""
     width: Width = 48

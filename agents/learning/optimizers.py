@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from .config import Config
+from .divergence import check_finite
 
 _MOMENTUM, _MEMORY = 0.9, 0.98  # How slowly the mean gradient and the second moments change.
 _WEIGHT_DECAY = 0.02
@@ -58,6 +59,7 @@ def _scaled(mean: Tensor, gradient: Tensor, squares: Tensor, step: int) -> Tenso
 def _axes(state: dict[str, Tensor], side: str, moment: Tensor, step: int) -> Tensor:
     state[side].lerp_(moment, 1 - _MEMORY)
     if step < _STEPS_BETWEEN_AXES or step % _STEPS_BETWEEN_AXES == 0:
+        check_finite([state[side]])
         # In single precision, the search for them can fail where many channels are unused.
         state[f"{side}_axes"].copy_(torch.linalg.eigh(state[side].cpu().double()).eigenvectors)
     return state[f"{side}_axes"]

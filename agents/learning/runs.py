@@ -13,6 +13,7 @@ from filelock import FileLock, Timeout
 from .._support.storage import (
     PathLike,
     StorageError,
+    drafts_of,
     from_json,
     installed_versions,
     read_limited,
@@ -74,11 +75,18 @@ class Run:
         write_atomically(self.config_file, to_json(_KIND, description))
 
     def check_unused(self) -> None:
-        if self.config_file.exists():
-            raise StorageError(f"{self.folder} holds a run; add --resume, or choose another folder")
+        """Refuse a folder with anything to lose. A run that got no checkpoint written has not."""
         if self.folder.exists() and not self.folder.is_dir():
             raise StorageError(f"{self.folder} is a file, not a folder")
-        if self.folder.exists() and any(path.name != _LOCK for path in self.folder.iterdir()):
+        leftovers = {self.folder / _LOCK, *self._drafts()}
+        with contextlib.suppress(StorageError):  # It may be another program's config.json.
+            self.read_config()
+            leftovers.add(self.config_file)
+        if self.folder.exists() and set(self.folder.iterdir()) - leftovers:
+            if self.config_file in leftovers:
+                raise StorageError(
+                    f"{self.folder} holds a run; add --resume, or choose another folder"
+                )
             raise StorageError(f"{self.folder} is not empty; choose another folder")
 
     @contextlib.contextmanager
@@ -90,4 +98,10 @@ class Run:
         except Timeout:
             raise StorageError(f"another process is training in {self.folder}") from None
         with lock:
+            for draft in self._drafts():
+                draft.unlink()
             yield
+
+    def _drafts(self) -> list[Path]:
+        files = (self.config_file, self.latest, self.best, self.curve, self.curve_csv)
+        return [draft for path in files for draft in drafts_of(path)]

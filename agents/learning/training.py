@@ -1,5 +1,6 @@
 """The training loop that all learners share: validation, checkpoints and logs."""
 
+import contextlib
 import time
 from collections.abc import Callable
 from dataclasses import asdict
@@ -11,27 +12,29 @@ from torch.utils.tensorboard import SummaryWriter
 
 from pyramid_env import split_deals
 
+from .._support.generators import BorrowedGenerators
 from .._support.inference import torch_threads
 from .._support.storage import PathLike, write_atomically
 from ..heuristics import GreedyAgent
 from ..play.rollout import win_rate
 from .algorithms.dqn import DQNLearner
-from .algorithms.learner import Learner
+from .algorithms.learner import Learner, OnScreening
 from .algorithms.ppo import PPOLearner
 from .algorithms.taught import TaughtLearner
 from .algorithms.value import ValueLearner
-from .checkpoints import Progress, Validation, load_checkpoint, save_checkpoint
+from .checkpoints import Progress, Snapshot, Validation, load_checkpoint
 from .config import DEFAULT_ALGO, Config, make_config
 from .curve import curve_csv, curves_png
+from .divergence import DivergedError, outputs_checked
 from .players import make_player
 from .runs import Run
 from .starting import first_network, new_config
 
-LEARNERS: dict[str, Callable[[Any, Any], Learner]] = {
+LEARNERS: dict[str, Callable[[Any, Any, OnScreening], Learner]] = {
     "ppo": PPOLearner,
     "dqn": DQNLearner,
     "value": ValueLearner,
-    "taught": TaughtLearner,
+    "taught": lambda config, network, _: TaughtLearner(config, network),
 }
 _MAY_CHANGE_ON_RESUME = ("steps", "device", "threads", "checkpoint_seconds")
 _LOG_SECONDS = 1.0
@@ -46,10 +49,14 @@ def train(
     out: PathLike | None = None,
     resume: bool = False,
     on_start: Callable[[Path], None] | None = None,
+    on_screening: OnScreening | None = None,
     on_progress: OnProgress | None = None,
     **options: Any,
 ) -> Path:
     """Train a learner and return its run folder.
+
+    Ctrl-C, or an error in a callback, saves the last whole update before it is raised. The global
+    random generators are left alone: only the callbacks' own draws move them.
 
     Args:
         algo: `ppo` (the default), `dqn`, `value` or `taught`.
@@ -57,6 +64,7 @@ def train(
         resume: Go on with the run in `out`, with its own config. Only `steps`, `device`,
             `threads` and `checkpoint_seconds` may change.
         on_start: Called with the folder, before training.
+        on_screening: Called with the deals solved so far, and `screened_deals`.
         on_progress: Called after each update.
         options: Fields of the learner's config, such as `rules`, `steps` and `seed`.
     """
@@ -70,11 +78,22 @@ def train(
     run = Run.in_new_folder(config.algo) if out is None else Run(out)
     if not resume:
         run.check_unused()
-    with run.locked(), torch_threads(config.threads):
+    with run.locked():
+        if not resume:
+            run.check_unused()  # Another trainer may have had the lock since.
         if on_start:
             on_start(run.folder)
-        _Trainer(run, config, on_progress).train()
+        with BorrowedGenerators(config.device) as generators, torch_threads(config.threads):
+            trainer = _Trainer(run, config, _as_callers(on_progress, generators))
+            trainer.train(_as_callers(on_screening, generators))
     return run.folder
+
+
+def _as_callers(
+    callback: Callable[..., None] | None, generators: BorrowedGenerators
+) -> Callable[..., None]:
+    """The callback, run with the caller's random generators and not the run's."""
+    return generators.given_back()(callback) if callback else lambda *_: None
 
 
 def _resumed_config(run: Run, algo: str | None, options: dict[str, Any]) -> Config:
@@ -102,7 +121,7 @@ def _check_device(device: str) -> None:
 class _Trainer:
     """One stretch of training, from the start of a run or from its latest checkpoint."""
 
-    def __init__(self, run: Run, config: Config, on_progress: OnProgress | None) -> None:
+    def __init__(self, run: Run, config: Config, on_progress: OnProgress) -> None:
         self.run, self.config, self.on_progress = run, config, on_progress
         started = run.latest.exists() or run.best.exists()
         self.checkpoint = load_checkpoint(run.latest) if started else None
@@ -115,31 +134,43 @@ class _Trainer:
             self.network = first_network(config)
         self.network.to(config.device)
         self.deals = split_deals("validation", config.validation_deals)
+        self.unsaved: Snapshot | None = None
 
-    def train(self) -> None:
+    def train(self, on_screening: OnScreening) -> None:
         run, config = self.run, self.config
         if self.progress.steps >= config.steps:
             return
         run.write_config(config)
-        for path in () if self.checkpoint else (run.latest, run.best):
-            save_checkpoint(path, config, self.progress, self.network)
-        try:
-            self.learner = LEARNERS[config.algo](config, self.network)
-        except (ValueError, MemoryError):
-            # Settings that cannot start must not claim the folder.
-            for path in () if self.checkpoint else (run.config_file, run.latest, run.best):
-                path.unlink()
-            raise
+        # This comes before the first checkpoint, so settings that cannot start claim no folder.
+        self.learner = LEARNERS[config.algo](config, self.network, on_screening)
         if self.checkpoint:
             self.checkpoint.restore(self.learner.optimizer)
+        else:
+            self._take_snapshot()
+            self._save()
         self.greedy_rate = win_rate(GreedyAgent(), config.rules, self.deals)
         self.log = SummaryWriter(str(run.logs), purge_step=self.progress.steps + 1)
         try:
-            if not self.progress.steps:
+            with contextlib.closing(self.log), outputs_checked(self.network):
+                self._learn()
+        except DivergedError as error:
+            raise ValueError(
+                f"training diverged after {self.progress.steps:,} steps: {error}. The best weights "
+                f"are kept in {run.weights()}; start a new run with a lower learning_rate"
+            ) from None
+
+    def _learn(self) -> None:
+        try:
+            if not self.progress.steps and not self.progress.validations:
                 self._validate()
+                self._take_snapshot()
+                self._save()
             self.learner.learn(self.progress.steps, self._on_update)
-        finally:
-            self.log.close()
+        except BaseException:
+            # Whatever stopped the run, its last whole update is kept, unless that had diverged.
+            with contextlib.suppress(DivergedError):
+                self._save()
+            raise
 
     def _on_update(self, steps: int, figures: dict[str, float]) -> None:
         validates = self._stage(steps) > self._stage(self.progress.steps)
@@ -150,13 +181,10 @@ class _Trainer:
                 self.log.add_scalar(name, value, steps)
         if validates:
             self._validate()
+        self._take_snapshot()  # Only now, or resuming would skip a validation that was cut off.
         if validates or time.monotonic() - self.saved_at >= self.config.checkpoint_seconds:
-            self.saved_at = time.monotonic()
-            save_checkpoint(
-                self.run.latest, self.config, self.progress, self.network, self.learner.optimizer
-            )
-        if self.on_progress:
-            self.on_progress(self.progress)
+            self._save()
+        self.on_progress(self.progress)
 
     def _stage(self, steps: int) -> int:
         """How many validations are due by now, after the one at step 0."""
@@ -167,13 +195,22 @@ class _Trainer:
         config, progress = self.config, self.progress
         player = make_player(self.network, config.rules, config.skips_forced)
         rate = win_rate(player, config.rules, self.deals)
-        is_best = all(rate >= earlier.win_rate for earlier in progress.validations)
         progress.validations.append(Validation(progress.steps, round(progress.seconds, 1), rate))
-        if is_best:
-            save_checkpoint(self.run.best, config, progress, self.network)
         self.log.add_scalar("validation/win_rate", rate, progress.steps)
         self.log.add_scalar("validation/greedy_win_rate", self.greedy_rate, progress.steps)
-        write_atomically(self.run.curve_csv, curve_csv(progress.validations))
-        write_atomically(
-            self.run.curve, curves_png([(config, progress.validations, self.greedy_rate)])
-        )
+
+    def _take_snapshot(self) -> None:
+        self.unsaved = Snapshot(self.config, self.progress, self.network, self.learner.optimizer)
+
+    def _save(self) -> None:
+        """Bring every file up to the last snapshot. If this is cut short, it can be done again."""
+        if self.unsaved is None:
+            return
+        run, progress = self.run, self.unsaved.progress
+        if progress.best and progress.best.steps == progress.steps:
+            self.unsaved.save(run.best, with_optimizer=False)
+        self.unsaved.save(run.latest)
+        if (points := progress.validations) and points[-1].steps == progress.steps:
+            write_atomically(run.curve_csv, curve_csv(points))
+            write_atomically(run.curve, curves_png([(self.config, points, self.greedy_rate)]))
+        self.unsaved, self.saved_at = None, time.monotonic()

@@ -21,6 +21,7 @@ from ...heuristics import RandomAgent
 from ..card_policy import ILLEGAL
 from ..config import DQNConfig
 from ..networks import ActionNetwork, Tensors
+from .learner import OnUpdate
 from .sb3_learner import SB3Learner
 
 
@@ -70,16 +71,16 @@ class MaskedDQN(DQN):
 
 class DQNLearner(SB3Learner):
     config: DQNConfig
+    model: MaskedDQN
 
-    def make_model(self, steps_done: int) -> MaskedDQN:
+    def make_model(self) -> MaskedDQN:
         config = self.config
         self.games.draw_cost = config.draw_cost
-        model = MaskedDQN(
+        return MaskedDQN(
             NetworkPolicy,
             self.games,
             learning_rate=self.rate,
             buffer_size=config.buffer_size,
-            learning_starts=steps_done + config.warm_up,
             batch_size=config.batch_size,
             gamma=config.gamma,
             train_freq=config.rollout_steps,
@@ -91,7 +92,11 @@ class DQNLearner(SB3Learner):
             device=torch.device(config.device),
             policy_kwargs={"network": self.network},
         )
+
+    def learn(self, steps_done: int, on_update: OnUpdate) -> None:
+        config, model = self.config, self.model
+        model.learning_starts = steps_done + config.warm_up
         model.rng = np.random.default_rng([config.seed, steps_done])
         model.explorer = RandomAgent(int(model.rng.integers(2**32)))
         model.random_until = config.warm_up  # A resumed run refills its buffer with its policy.
-        return model
+        super().learn(steps_done, on_update)

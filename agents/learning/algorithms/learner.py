@@ -14,9 +14,11 @@ from ..config import Config, RewardConfig
 
 # Called after each update, with the steps done so far and figures for the log.
 OnUpdate = Callable[[int, dict[str, float]], None]
+# Called with how many deals are solved, and out of how many.
+OnScreening = Callable[[int, int], None]
 
 _SCREENING_NODES = 3000
-_SCREENING_BATCH = 2**16
+_SCREENING_BATCH = 2**12
 
 
 class Learner(Protocol):
@@ -32,19 +34,20 @@ def games_seed(config: Config, steps_done: int) -> int:
     return int(sequence.generate_state(1, np.uint64)[0]) >> 1
 
 
-def env_options(config: RewardConfig) -> dict[str, Any]:
-    deals = _winnable_deals(config) if config.screened_deals else None
+def env_options(config: RewardConfig, on_screening: OnScreening | None = None) -> dict[str, Any]:
+    deals = _winnable_deals(config, on_screening) if config.screened_deals else None
     return {"rules": config.rules, "skip_forced": config.skip_forced, "deals": deals}
 
 
-def _winnable_deals(config: RewardConfig) -> NDArray[np.int64]:
+def _winnable_deals(config: RewardConfig, on_screening: OnScreening | None) -> NDArray[np.int64]:
     start = games_seed(config, 0) % (len(SPLITS["train"]) - config.screened_deals)
     candidates = SPLITS["train"][start : start + config.screened_deals]
-    winnable = [
-        part.start
-        + np.flatnonzero(GameBatch(config.rules, part).verdicts(_SCREENING_NODES) == WINNABLE)
-        for part in batches(candidates, _SCREENING_BATCH)
-    ]
+    winnable = []
+    for part in batches(candidates, _SCREENING_BATCH):
+        verdicts = GameBatch(config.rules, part).verdicts(_SCREENING_NODES)
+        winnable.append(part.start + np.flatnonzero(verdicts == WINNABLE))
+        if on_screening:
+            on_screening(part.stop - candidates.start, len(candidates))
     if not any(map(len, winnable)):
         raise ValueError(f"none of {config.screened_deals} deals is winnable; raise screened_deals")
     return np.concatenate(winnable)

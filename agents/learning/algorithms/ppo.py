@@ -12,7 +12,7 @@ class PPOLearner(SB3Learner):
     config: PPOConfig
     model: MaskablePPO
 
-    def make_model(self, steps_done: int) -> MaskablePPO:
+    def make_model(self) -> MaskablePPO:
         config = self.config
         return MaskablePPO(
             NetworkPolicy,

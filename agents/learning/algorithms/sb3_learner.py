@@ -12,11 +12,12 @@ from stable_baselines3.common.vec_env import VecEnvWrapper
 
 from pyramid_env import DRAW, select_rows
 
+from ..._support.generators import seed_generators
 from ...sb3.vec_env import PyramidVecEnv
 from ..config import ActionConfig
 from ..networks import ActionNetwork, Inputs
 from ..optimizers import make_optimizer
-from .learner import OnUpdate, env_options, games_seed
+from .learner import OnScreening, OnUpdate, env_options, games_seed
 
 
 class EncodedGames(VecEnvWrapper):
@@ -24,8 +25,7 @@ class EncodedGames(VecEnvWrapper):
 
     venv: PyramidVecEnv
 
-    def __init__(self, config: ActionConfig, network: ActionNetwork) -> None:
-        games = PyramidVecEnv(config.envs, **env_options(config))
+    def __init__(self, games: PyramidVecEnv, network: ActionNetwork) -> None:
         self.network, self.progress_weight, self.draw_cost = network, 0.0, 0.0
         boxes: dict[str, spaces.Space[Any]] = {
             key: spaces.Box(0, np.iinfo(np.int8).max, values.shape[1:], np.int8)
@@ -64,21 +64,24 @@ class EncodedGames(VecEnvWrapper):
 class SB3Learner(BaseCallback):
     """A subclass builds the model, and this reports to the training loop between its updates."""
 
-    def __init__(self, config: ActionConfig, network: ActionNetwork) -> None:
+    def __init__(
+        self, config: ActionConfig, network: ActionNetwork, on_screening: OnScreening | None = None
+    ) -> None:
         super().__init__()
-        self.config, self.games = config, EncodedGames(config, network)
-        self.optimizer = make_optimizer(network, config)
+        games = PyramidVecEnv(config.envs, **env_options(config, on_screening))
+        self.config, self.games = config, EncodedGames(games, network)
         self.network, self._reported = network, 0
+        self.model = self.make_model()
+        self.model.set_logger(Logger(None, []))
+        self.optimizer = self.model.policy.optimizer = make_optimizer(network, config)
 
-    def make_model(self, steps_done: int) -> BaseAlgorithm:
+    def make_model(self) -> BaseAlgorithm:
         raise NotImplementedError
 
     def learn(self, steps_done: int, on_update: OnUpdate) -> None:
-        model: Any = self.make_model(steps_done)
+        model: Any = self.model
         seed = games_seed(self.config, steps_done)
-        model.policy.optimizer = self.optimizer
-        model.set_logger(Logger(None, []))
-        model.set_random_seed(seed % 2**31)
+        seed_generators(seed % 2**31, self.config.device)
         self.games.seed(seed)
         model.num_timesteps = self._reported = steps_done
         self._on_update = on_update

@@ -15,7 +15,7 @@ from ..config import ValueConfig
 from ..networks import Inputs, ValueNetwork
 from ..optimizers import make_optimizer
 from ..players import CERTAIN, ValueAgent
-from .learner import OnUpdate, env_options, games_seed
+from .learner import OnScreening, OnUpdate, env_options, games_seed
 
 
 class Step(NamedTuple):
@@ -29,12 +29,14 @@ class Step(NamedTuple):
 
 
 class ValueLearner:
-    def __init__(self, config: ValueConfig, network: ValueNetwork) -> None:
+    def __init__(
+        self, config: ValueConfig, network: ValueNetwork, on_screening: OnScreening | None = None
+    ) -> None:
         self.config, self.network = config, network
         self.optimizer = make_optimizer(network, config)
         self.agent = ValueAgent(network, config.rules)
         self.games = PyramidVectorEnv(
-            config.envs, autoreset_mode=AutoresetMode.DISABLED, **env_options(config)
+            config.envs, autoreset_mode=AutoresetMode.DISABLED, **env_options(config, on_screening)
         )
 
     def learn(self, steps_done: int, on_update: OnUpdate) -> None:

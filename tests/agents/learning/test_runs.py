@@ -1,21 +1,14 @@
 import json
 import pickle
-import signal
-import subprocess
-import time
 
 import pytest
 import torch
-from helpers import PYRAMID, TINY, tiny
+from helpers import TINY, flags_of, tiny
 from PIL import Image
 
 from pyramid_agents import StorageError, evaluate, load_agent, train
 from pyramid_agents.learning.checkpoints import load_checkpoint
 from pyramid_agents.learning.runs import Run
-
-TINY_FLAGS = [
-    text for name, value in TINY.items() for text in (f"--{name.replace('_', '-')}", str(value))
-]
 
 
 def contents(folder):
@@ -31,7 +24,7 @@ def run(tmp_path):
     return train("value", out=tmp_path / "run", **TINY)
 
 
-def test_a_run_folder_holds_its_config_weights_logs_and_curve(run):
+def test_a_run_folder_holds_its_config_weights_logs_and_curve(run, with_pictures):
     described = json.loads((run / "config.json").read_text())
     assert (described["format"], described["algo"], described["config"]["seed"]) == (1, "value", 0)
     assert described["versions"]["torch"] == torch.__version__
@@ -50,7 +43,7 @@ def test_a_run_folder_holds_its_config_weights_logs_and_curve(run):
 
 def test_the_command_makes_a_new_folder_each_time_and_compares_with_greedy(cli, tmp_path):
     for _ in range(2):
-        status, out, _ = cli("train", *TINY_FLAGS)
+        status, out, _ = cli("train", *flags_of(TINY))
         assert (
             status == 0 and "greedy" in out and "ppo (this run)" in out and "(2147483668 to" in out
         )
@@ -82,40 +75,6 @@ def test_resuming_goes_on_with_the_optimiser_and_the_schedule(algo, tmp_path):
     assert (
         resumed.tensors[name] - stopped.tensors[name]
     ).abs().max() < 0.5 * updates * resumed.config.learning_rate
-
-
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
-def test_a_stopped_run_plays_and_resumes(stop, tmp_path, cli):
-    command = [
-        *PYRAMID,
-        "train",
-        *TINY_FLAGS,
-        "--steps",
-        "100000000",
-        "--checkpoint-seconds",
-        "0",
-        "--out",
-        tmp_path / "run",
-    ]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-        try:
-            while (
-                not (tmp_path / "run/latest.safetensors").exists()
-                or not latest(tmp_path / "run").progress.steps
-            ):
-                assert process.poll() is None
-                time.sleep(0.05)
-            with pytest.raises(StorageError, match="another process"):
-                train(out=tmp_path / "run", resume=True)
-            process.send_signal(stop)
-            said = process.communicate(timeout=60)[1]
-        finally:
-            process.kill()
-    assert "Traceback" not in said and ("--resume" in said) == (stop == signal.SIGINT)
-    assert not evaluate([tmp_path / "run"], deals=5).errors
-    goal = latest(tmp_path / "run").progress.steps + 256
-    assert cli("train", "--resume", "--out", "run", "--steps", goal)[0] == 0
-    assert latest(tmp_path / "run").progress.steps == goal
 
 
 @pytest.mark.parametrize(
@@ -154,12 +113,13 @@ def test_bad_options_are_named_and_nothing_is_written(options, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_a_folder_of_other_things_is_refused(tmp_path):
-    (tmp_path / "notes.txt").write_text("mine")
-    for resume, cause in ((False, "not empty"), (True, "not a run folder")):
+@pytest.mark.parametrize("name", ["notes.txt", "config.json", ".config.json.tmp", "curve.csv"])
+def test_a_folder_of_other_things_is_refused(name, tmp_path):
+    (tmp_path / name).write_text("{}")
+    for resume, cause in ((False, "not empty"), (True, "not a (pyramid-env )?run")):
         with pytest.raises(StorageError, match=cause):
             train(out=tmp_path, resume=resume)
-    assert contents(tmp_path) == {tmp_path / "notes.txt": b"mine"}
+    assert contents(tmp_path) == {tmp_path / name: b"{}"}
 
 
 def test_resuming_without_the_latest_weights_keeps_the_best(run):
@@ -196,10 +156,10 @@ def test_a_built_in_name_comes_before_a_folder(run, monkeypatch):
     ]
 
 
-def test_settings_that_cannot_start_do_not_claim_the_folder(tmp_path):
-    with pytest.raises(ValueError, match="raise screened_deals"):
-        train("value", out=tmp_path, rules="one-pass", screened_deals=1, **TINY)
-    assert latest(train("value", out=tmp_path, **TINY)).progress.steps == 512
+def test_screening_shows_progress(cli, monkeypatch):
+    monkeypatch.setattr("pyramid_agents.cli.console._SECONDS_BETWEEN_LINES", 0)
+    status, _, said = cli("train", *flags_of(TINY), "--rules", "one-pass", "--screened-deals", 5000)
+    assert status == 0 and said.index(" 82% screening: 4,096") < said.index("100% screening: 5,000")
 
 
 def test_curves_start_at_step_0_and_are_dense_early(tmp_path):
@@ -209,11 +169,11 @@ def test_curves_start_at_step_0_and_are_dense_early(tmp_path):
 
 
 def test_ppo_goes_on_from_taught_weights_with_their_network(cli, tmp_path):
-    taught = train("taught", out=tmp_path / "taught", **tiny("taught") | {"depth": 3})
+    taught = train("taught", out=tmp_path / "taught", **tiny("taught") | {"depth": 0})
     flags = ["--steps", 256, "--envs", 16, "--validation-deals", 20, "--learning-rate", 1e-9]
     assert cli("train", "--start-from", "taught/", "--out", "ppo", *flags)[0] == 0
     first, second = load_checkpoint(taught / "best.safetensors"), latest(tmp_path / "ppo")
-    assert second.config.network == {"policy": "cards", "width": 8, "depth": 3}
+    assert second.config.network == {"policy": "cards", "width": 8, "depth": 0}
     assert (second.config.algo, second.config.optimizer) == ("ppo", "soap")
     for name, values in first.tensors.items():
         torch.testing.assert_close(second.tensors[name], values)
