@@ -82,9 +82,9 @@ def _load_users(spec: str, rules: Rules) -> Any:
 
 def _load_trained(path: Path, rules: Rules) -> Any:
     from .learning.checkpoints import load_checkpoint
-    from .learning.runs import Run
+    from .learning.runs import weights_at
 
-    return load_checkpoint(Run(path).weights() if path.is_dir() else path).agent(rules)
+    return load_checkpoint(weights_at(path)).agent(rules)
 
 
 def _load_planner(spec: str, rules: Rules, seed: int) -> Planner:

@@ -45,11 +45,6 @@ def write_atomically(path: PathLike, content: bytes | str | Iterable[str]) -> No
             draft.unlink()
 
 
-def drafts_of(path: Path) -> list[Path]:
-    """What `write_atomically` left beside a file when its process was killed."""
-    return list(path.parent.glob(f".{path.name}.{'[0-9a-f]' * 8}.tmp"))
-
-
 def _is_stream(path: PathLike) -> bool:
     """A pipe, a device or a name for an open descriptor, which must never be replaced."""
     descriptor = str(Path(path).absolute()).startswith(("/dev/std", "/dev/fd/", "/proc/"))
@@ -108,6 +103,11 @@ def from_json(kind: str, schema: type[Document], text: bytes | str, source: Path
         return msgspec.convert(fields, schema)
     except (ValueError, msgspec.ValidationError) as error:
         raise StorageError(f"{source} is damaged: {error}") from None
+
+
+def drafts_of(path: Path) -> list[Path]:
+    """What `write_atomically` left beside a file when its process was killed."""
+    return list(path.parent.glob(f".{path.name}.{'[0-9a-f]' * 8}.tmp"))
 
 
 def installed_versions() -> dict[str, str]:

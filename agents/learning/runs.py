@@ -105,3 +105,8 @@ class Run:
     def _drafts(self) -> list[Path]:
         files = (self.config_file, self.latest, self.best, self.curve, self.curve_csv)
         return [draft for path in files for draft in drafts_of(path)]
+
+
+def weights_at(path: Path) -> Path:
+    """The checkpoint that a user's path means, whether it names one or a run folder."""
+    return Run(path).weights() if path.is_dir() else path

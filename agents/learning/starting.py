@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from .. import pretrained
 from .config import Config, make_config
-from .runs import Run
+from .runs import weights_at
 
 # Torch loads only once weights are needed, which keeps `pyramid train --help` quick.
 if TYPE_CHECKING:
@@ -47,5 +47,4 @@ def _source(config: Config) -> "Checkpoint":
 
     if config.start_from in pretrained.LEARNERS:
         return load_checkpoint(pretrained.required_weights(config.start_from, config.rules))
-    path = Path(str(config.start_from)).expanduser()
-    return load_checkpoint(Run(path).weights() if path.is_dir() else path)
+    return load_checkpoint(weights_at(Path(str(config.start_from)).expanduser()))
