@@ -30,7 +30,8 @@ def load_agent(spec: str | Path, rules: Rules | str = "standard", seed: int = 0)
     Args:
         spec: A built-in name; `planner@EFFORT`; a run folder or checkpoint; `file.py:Name` or
             `module:Name`, where `Name` is called with the rules; either with `@path`, where it is
-            called with the rules and that `Path`; or `sb3:model.zip` or `sb3+skip:model.zip`.
+            called with the rules and that `Path`; or `sb3:model.zip` or `sb3+skip:model.zip`,
+            with `@vecnormalize.pkl` after it for a model that trained under `VecNormalize`.
         rules: A `Rules` or a preset's name.
         seed: For `random` and `planner`.
     """
@@ -49,11 +50,11 @@ def load_agent(spec: str | Path, rules: Rules | str = "standard", seed: int = 0)
         return _load_trained(pretrained.required_weights(spec, rules), rules)
     if spec.partition("@")[0] == "planner":
         return _load_planner(spec, rules, seed)
-    prefix, colon, model = spec.partition(":")
+    prefix, colon, files = spec.partition(":")
     if colon and prefix in _SKIPS_FORCED:
         from .sb3.agent import load_sb3_agent  # Torch loads only for agents that use it.
 
-        return load_sb3_agent(Path(model).expanduser(), _SKIPS_FORCED[prefix])
+        return load_sb3_agent(files, _SKIPS_FORCED[prefix])
     return _load_users(spec, rules)
 
 
@@ -81,9 +82,9 @@ def _load_users(spec: str, rules: Rules) -> Any:
 
 def _load_trained(path: Path, rules: Rules) -> Any:
     from .learning.checkpoints import load_checkpoint
-    from .learning.runs import Run
+    from .learning.runs import weights_at
 
-    return load_checkpoint(Run(path).weights() if path.is_dir() else path).agent(rules)
+    return load_checkpoint(weights_at(path)).agent(rules)
 
 
 def _load_planner(spec: str, rules: Rules, seed: int) -> Planner:

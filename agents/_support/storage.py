@@ -105,5 +105,10 @@ def from_json(kind: str, schema: type[Document], text: bytes | str, source: Path
         raise StorageError(f"{source} is damaged: {error}") from None
 
 
+def drafts_of(path: Path) -> list[Path]:
+    """What `write_atomically` left beside a file when its process was killed."""
+    return list(path.parent.glob(f".{path.name}.{'[0-9a-f]' * 8}.tmp"))
+
+
 def installed_versions() -> dict[str, str]:
     return {"python": python_version()} | {name: metadata.version(name) for name in _LIBRARIES}

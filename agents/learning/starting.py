@@ -1,11 +1,12 @@
 """How a new run starts: with fresh weights, or with another run's."""
 
+from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .. import pretrained
 from .config import Config, make_config
-from .runs import Run
+from .runs import weights_at
 
 # Torch loads only once weights are needed, which keeps `pyramid train --help` quick.
 if TYPE_CHECKING:
@@ -19,7 +20,8 @@ def new_config(algo: str, options: dict[str, Any]) -> Config:
     if config.start_from is None:
         return config
     theirs = _source(config).config.network
-    inherited = {name: value for name, value in theirs.items() if value and name in vars(config)}
+    ours = {option.name for option in fields(config)}
+    inherited = {name: theirs[name] for name in ours & theirs.keys() if theirs[name] is not None}
     config = make_config(algo, inherited | options)
     for name, value in config.network.items():
         if value != theirs[name]:
@@ -31,13 +33,12 @@ def new_config(algo: str, options: dict[str, Any]) -> Config:
 
 
 def first_network(config: Config) -> "ValueNetwork | ActionNetwork":
-    import torch
-
+    from .._support.generators import seed_generators
     from .networks import make_network
 
     if config.start_from is not None:
         return _source(config).network(config.rules)
-    torch.manual_seed(config.seed)
+    seed_generators(config.seed)
     return make_network(config, config.rules)
 
 
@@ -46,5 +47,4 @@ def _source(config: Config) -> "Checkpoint":
 
     if config.start_from in pretrained.LEARNERS:
         return load_checkpoint(pretrained.required_weights(config.start_from, config.rules))
-    path = Path(str(config.start_from)).expanduser()
-    return load_checkpoint(Run(path).weights() if path.is_dir() else path)
+    return load_checkpoint(weights_at(Path(str(config.start_from)).expanduser()))
