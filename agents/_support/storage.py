@@ -1,9 +1,11 @@
 """Stored files: written whole or not at all, and read back only if kind and version fit."""
 
 import contextlib
+import json
 import os
 import secrets
-from collections.abc import Iterable
+import tempfile
+from collections.abc import Iterable, Iterator
 from importlib import metadata
 from pathlib import Path
 from platform import python_version
@@ -26,23 +28,36 @@ def write_atomically(path: PathLike, content: bytes | str | Iterable[str]) -> No
     pieces = [content] if isinstance(content, bytes | str) else content
     data = (piece if isinstance(piece, bytes) else piece.encode() for piece in pieces)
     if _is_stream(path):
-        with Path(path).open("ab") as stream:
+        with _naming(path), Path(path).open("ab") as stream:
             stream.writelines(data)
         return
-    target = Path(path).resolve()
+    target = _file_at(path)
     draft = target.with_name(f".{target.name[:64]}.{secrets.token_hex(4)}.tmp")
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with draft.open("xb") as file:
-            file.writelines(data)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
-    except OSError as error:
-        raise OSError(error.errno, f"cannot write {path}: {error.strerror}") from None
+        with _naming(path):
+            target.parent.mkdir(parents=True, exist_ok=True)
+            with draft.open("xb") as file:
+                file.writelines(data)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(target)
     finally:
         with contextlib.suppress(OSError):
             draft.unlink()
+
+
+@contextlib.contextmanager
+def _naming(path: PathLike) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise OSError(error.errno, f"cannot write {path}: {error.strerror}") from None
+
+
+def _file_at(path: PathLike) -> Path:
+    if os.path.basename(path) in ("", ".", ".."):  # noqa: PTH119 - A `Path` drops a last slash.
+        raise StorageError(f"cannot write {path}: it is a folder's name, and not a file's")
+    return Path(os.path.realpath(path))
 
 
 def _is_stream(path: PathLike) -> bool:
@@ -56,10 +71,16 @@ def check_writable(path: PathLike) -> None:
     if Path(path).is_dir():
         raise StorageError(f"cannot write {path}: it is a folder")
     if _is_stream(path):
+        if not os.access(path, os.W_OK):
+            raise StorageError(f"cannot write {path}: it is not open for writing")
         return
-    folder = next(parent for parent in Path(path).resolve().parents if parent.exists())
+    target = _file_at(path)
+    folder = next(parent for parent in target.parents if parent.exists())
     if not folder.is_dir() or not os.access(folder, os.W_OK):
         raise StorageError(f"cannot write {path}: {folder} is not a writable folder")
+    # Only trying shows what a file system takes, such as how long a name.
+    with _naming(path), tempfile.TemporaryDirectory(prefix=".", dir=folder) as trial:
+        (trial / target.relative_to(folder)).mkdir(parents=True)
 
 
 def read_limited(path: PathLike, most_bytes: int) -> bytes:
@@ -78,7 +99,11 @@ def read_limited(path: PathLike, most_bytes: int) -> bytes:
 
 def to_json(kind: str, document: Any) -> str:
     fields = {"format": FORMAT, "kind": kind, **msgspec.to_builtins(document)}
-    return msgspec.json.format(msgspec.json.encode(fields), indent=1).decode() + "\n"
+    try:
+        data = msgspec.json.encode(fields)
+    except UnicodeEncodeError:  # A file's name or an error's message need not be valid text.
+        data = json.dumps(fields, ensure_ascii=False).encode(errors="replace")
+    return msgspec.json.format(data, indent=1).decode() + "\n"
 
 
 def from_json(kind: str, schema: type[Document], text: bytes | str, source: PathLike) -> Document:

@@ -1,23 +1,45 @@
-"""Showing a user where their own code failed."""
+"""Whose fault an error is, and showing a user where their own code failed."""
 
+import opcode
 import traceback
+from types import FrameType
 
+from .libraries import OUR_PACKAGES
 from .text import printable
 
-_CALLERS = ("pyramid_env", "pyramid_agents", "importlib", "_frozen_importlib")
+_CALLERS = (*OUR_PACKAGES, "importlib", "_frozen_importlib")
 _SENT_TO_A_WORKER = "<dynamic-code>"  # What cloudpickle puts in place of a file's name.
+
+
+def is_refusal(error: BaseException) -> bool:
+    """Whether this is a `ValueError` from one of our `raise` statements, which refuse bad input.
+
+    One from a library or an operation, such as NumPy's for unequal shapes, is a fault of ours.
+    """
+    last = error.__traceback__
+    while last and last.tb_next:
+        last = last.tb_next
+    return (
+        isinstance(error, ValueError)
+        and last is not None
+        and _package(last.tb_frame) in OUR_PACKAGES
+        and opcode.opname[last.tb_frame.f_code.co_code[last.tb_lasti]] == "RAISE_VARARGS"
+    )
 
 
 class UserCodeError(ValueError):
     """Something went wrong in or with a user's code. What it raised is this error's cause."""
 
     def traceback_lines(self) -> list[str]:
-        """The cause's traceback from where it left our code; nothing if it never did."""
-        cause = self.__cause__
-        frames = cause.__traceback__ if cause else None
-        while frames and _is_caller(frames.tb_frame.f_globals.get("__name__")):
+        """The cause's traceback from where it left our code, or all of it for a fault of ours."""
+        if (cause := self.__cause__) is None:
+            return []
+        frames = cause.__traceback__
+        while frames and _package(frames.tb_frame) in _CALLERS:
             frames = frames.tb_next
-        if cause is None or frames is None:
+        if frames is None and isinstance(cause, ValueError) and not is_refusal(cause):
+            frames = cause.__traceback__
+        if frames is None:
             return []
         shown = traceback.TracebackException(type(cause), cause, frames, lookup_lines=False)
         for summary, (frame, _) in zip(shown.stack, traceback.walk_tb(frames), strict=False):
@@ -26,5 +48,5 @@ class UserCodeError(ValueError):
         return [printable(line) for line in "".join(shown.format()).splitlines()]
 
 
-def _is_caller(module: object) -> bool:
-    return str(module).partition(".")[0] in _CALLERS
+def _package(frame: FrameType) -> str:
+    return str(frame.f_globals.get("__name__")).partition(".")[0]

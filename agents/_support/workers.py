@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import time
 import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
@@ -16,8 +17,22 @@ Output = TypeVar("Output")
 Tasks = Iterable[tuple[Any, ...]]
 
 _CONNECT_SECONDS = 10
-_FIRST_WORKER_SECONDS = 60
+_SECONDS_WITHOUT_WORKERS = 60  # Time for one to start, or to be restarted.
+_SECONDS_BETWEEN_LOOKS = 1
 _TASKS_PER_THREAD = 4
+_WORKER_DIED = "a worker process died: it crashed, or ran out of memory"
+_NOT_THE_DASHBOARD = (
+    ". Give the scheduler's own address, as in tcp://host:8786, not its dashboard's"
+)
+_HINTS = {
+    "http": _NOT_THE_DASHBOARD,
+    "https": _NOT_THE_DASHBOARD,
+    "tls": ". Its certificates come from Dask's configuration, under distributed.comm.tls",
+}
+
+
+class ClusterLostError(ChildProcessError):
+    """A cluster has no scheduler or no workers left, so trying again is of no use."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +55,10 @@ class Workers:
     def map(
         self, function: Callable[..., Output], tasks: Tasks
     ) -> contextlib.closing[Generator[Output, None, None]]:
-        """Use in a `with`, which stops the work on leaving. Tasks are read lazily."""
+        """Use in a `with`, which stops the work on leaving. Tasks are read lazily.
+
+        Raises `ChildProcessError` if a task is lost with its worker.
+        """
         if self.scheduler is not None:
             return contextlib.closing(_on_cluster(function, tasks, self.scheduler))
         if self.is_local:
@@ -61,9 +79,7 @@ def _on_joblib(
         for output in outputs:  # noqa: UP028 - `yield from` would close it outside the filter.
             yield output
     except BrokenProcessPool as error:
-        raise ChildProcessError(
-            "a worker process died: it crashed, or ran out of memory"
-        ) from error
+        raise ChildProcessError(_WORKER_DIED) from error
     finally:
         with warnings.catch_warnings(action="ignore"):  # That tasks were cancelled is no news.
             outputs.close()
@@ -74,6 +90,7 @@ def _on_cluster(
 ) -> Generator[Output, None, None]:
     try:
         import distributed
+        from distributed.comm.core import CommClosedError
     except ImportError:
         raise ValueError(
             'a scheduler needs Dask; in a checkout: pip install ".[cluster]"'
@@ -81,19 +98,44 @@ def _on_cluster(
     dask: Any = distributed
     try:
         client = dask.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise ValueError(f"no Dask scheduler answers at {address}: {error}") from None
+    except Exception as error:  # What it raises depends on the address's scheme.
+        hint = _HINTS.get(address.partition("://")[0], "")
+        raise ValueError(f"no Dask scheduler answers at {address}: {error}{hint}") from None
     with client:
-        client.wait_for_workers(1, timeout=_FIRST_WORKER_SECONDS)
-        window = _TASKS_PER_THREAD * sum(client.nthreads().values())
         pending: deque[Any] = deque()
         try:
+            window = _TASKS_PER_THREAD * _wait_for_threads(client)
             for task in tasks:
                 # Dask would walk a task's own arguments, looking for graphs inside them.
                 pending.append(client.submit(functools.partial(function, *task), pure=False))
                 if len(pending) > window:
-                    yield pending.popleft().result()
+                    yield _output_of(pending.popleft(), client)
             while pending:
-                yield pending.popleft().result()
-        except (dask.KilledWorker, CancelledError) as error:
-            raise ChildProcessError(f"the cluster could not finish a task: {error}") from error
+                yield _output_of(pending.popleft(), client)
+        except dask.KilledWorker as error:
+            raise ChildProcessError(_WORKER_DIED) from error
+        except Exception as error:
+            if isinstance(error, CancelledError | CommClosedError) or client.status != "running":
+                raise ClusterLostError(f"the scheduler at {address} was lost") from error
+            raise
+
+
+def _output_of(future: Any, client: Any) -> Any:
+    """Left to itself, Dask would wait for good once its last worker is gone."""
+    while not future.done():
+        try:
+            return future.result(timeout=_SECONDS_BETWEEN_LOOKS)
+        except TimeoutError:
+            _wait_for_threads(client)
+    return future.result()
+
+
+def _wait_for_threads(client: Any) -> int:
+    deadline = time.monotonic() + _SECONDS_WITHOUT_WORKERS
+    while not (threads := sum(client.nthreads().values())):
+        if time.monotonic() > deadline:
+            raise ClusterLostError(
+                f"the cluster has had no workers for {_SECONDS_WITHOUT_WORKERS} seconds"
+            )
+        time.sleep(_SECONDS_BETWEEN_LOOKS / 10)
+    return int(threads)

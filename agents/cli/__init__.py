@@ -1,14 +1,17 @@
 """The `pyramid` command. Each command's module loads its heavy parts only once it runs."""
 
+import contextlib
 import importlib
-import os
+import signal
 import sys
 import warnings
 from collections.abc import Sequence
 from importlib import metadata
 from typing import Any
 
-from .console import report, report_traceback
+from .._support.tracebacks import is_refusal
+from .console import discard, report, report_error
+from .signals import STOP_REQUESTS
 
 COMMANDS = {
     "train": "train an agent, and compare it with greedy",
@@ -20,32 +23,38 @@ COMMANDS = {
     "play": "play a game yourself",
 }
 AGENT_FAILED, BAD_INPUT = 1, 2
-_INTERRUPTED, _PIPE_CLOSED = 130, 141  # As a shell reports SIGINT and SIGPIPE.
+_SIGNALLED, _PIPE_CLOSED = 128, 141  # A shell reports a signal as 128 plus its number.
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command line, and return its exit status."""
-    for stream in (sys.stdout, sys.stderr):
-        if hasattr(stream, "reconfigure"):  # A name may hold what a terminal cannot encode.
-            stream.reconfigure(errors="backslashreplace")
-    try:
-        with warnings.catch_warnings():
-            warnings.showwarning = _show_warning
+    _prepare_streams()
+    with STOP_REQUESTS.as_interrupts(), warnings.catch_warnings():
+        warnings.showwarning = _show_warning
+        try:
             status = _dispatch(list(sys.argv[1:] if arguments is None else arguments))
-        sys.stdout.flush()
-    except KeyboardInterrupt:
-        report("interrupted")
-        return _INTERRUPTED
-    except BrokenPipeError:
-        _discard_output()
-        return _PIPE_CLOSED
-    except (ValueError, OSError, MemoryError) as error:
-        report_traceback(error)
-        report(f"error: {_cause(error)}")
-        if isinstance(error, OSError):
+            sys.stdout.flush()
+        except KeyboardInterrupt:
+            report("interrupted")
+            return _SIGNALLED + (STOP_REQUESTS.last or signal.SIGINT)
+        except BrokenPipeError:
+            return _PIPE_CLOSED
+        except Exception as error:
+            if not (is_refusal(error) or isinstance(error, OSError | MemoryError)):
+                raise
+            report_error(error)
+            return AGENT_FAILED if isinstance(error, ChildProcessError) else BAD_INPUT
+        finally:
             _flush_or_discard_output()
-        return BAD_INPUT
     return status
+
+
+def _prepare_streams() -> None:
+    """A name may hold what a terminal cannot encode, and what is typed may not be text."""
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            with contextlib.suppress(OSError):  # Too late for an input that has been read from.
+                stream.reconfigure(errors="backslashreplace")
 
 
 def _dispatch(arguments: list[str]) -> int:
@@ -64,12 +73,6 @@ def _dispatch(arguments: list[str]) -> int:
     return 0
 
 
-def _cause(error: Exception) -> str:
-    if isinstance(error, OSError) and error.strerror:
-        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
-    return str(error) or "out of memory"
-
-
 def _show_warning(message: Any, *_: Any, **__: Any) -> None:
     report(f"warning: {message}")
 
@@ -78,9 +81,4 @@ def _flush_or_discard_output() -> None:
     try:
         sys.stdout.flush()
     except OSError:
-        _discard_output()
-
-
-def _discard_output() -> None:
-    """Otherwise Python fails again, with a traceback, when it flushes at exit."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        discard(sys.stdout)

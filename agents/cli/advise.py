@@ -10,7 +10,8 @@ from pyramid_env import Position, Rules, read_position
 from pyramid_env.effort import DEFAULT_NODES, DEFAULT_SAMPLES, check_effort
 
 from .arguments import Preset, StockTop, parse, read_cards_file
-from .console import STANDARD_STREAM, check_outputs, write_output
+from .console import STANDARD_STREAM
+from .outputs import check_outputs, write_output
 
 if TYPE_CHECKING:
     from pyramid_env import Advice, View
@@ -44,7 +45,7 @@ def main(arguments: list[str]) -> int:
     if args.follow and (args.json is not None or args.file == STANDARD_STREAM):
         raise ValueError("--follow reads what you type, so it takes neither --json nor -")
     check_effort(args.samples, args.max_nodes, args.seed)
-    quiet, rules = check_outputs(args.json), Rules.preset(args.rules)
+    quiet, rules = check_outputs(args.json, inputs=[args.file]), Rules.preset(args.rules)
     read = functools.partial(read_position, rules=rules, stock_top=args.stock_top)
     position = None if args.file is None else read_cards_file(args.file, read)
 

@@ -1,11 +1,12 @@
 """Talking to the terminal. Results go to standard output, and all else to standard error."""
 
 import contextlib
+import os
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 from .._support.text import printable
 from .._support.tracebacks import UserCodeError
@@ -18,13 +19,29 @@ ShowProgress = Callable[[str, int, int], None]
 
 
 def report(message: str) -> None:
-    print(printable(message), file=sys.stderr)
+    try:
+        print(printable(message), file=sys.stderr)
+    except OSError:  # The work goes on, though nobody listens.
+        discard(sys.stderr)
 
 
-def report_traceback(error: Exception) -> None:
-    """Show where a user's own code raised, if that is the cause."""
+def report_error(error: Exception) -> None:
+    """Say the cause, after showing where a user's own code raised, if it did."""
     for line in error.traceback_lines() if isinstance(error, UserCodeError) else ():
         report(line)
+    report(f"error: {_cause(error)}")
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    return str(error) or "out of memory"
+
+
+def discard(stream: TextIO) -> None:
+    """Send a broken stream nowhere, or Python fails again when it flushes at exit."""
+    with Path(os.devnull).open("wb") as nowhere:
+        os.dup2(nowhere.fileno(), stream.fileno())
 
 
 def show(renderable: Any) -> None:
@@ -34,32 +51,7 @@ def show(renderable: Any) -> None:
     console = Console(width=None if sys.stdout.isatty() else 1000, highlight=False)
     with console.capture() as captured:
         console.print(renderable)
-    print(*(line.rstrip() for line in captured.get().splitlines()), sep="\n")
-
-
-def write_output(path: str, content: bytes | str | Iterable[str]) -> None:
-    from .._support.storage import write_atomically
-
-    if path != STANDARD_STREAM:
-        write_atomically(path, content)
-    elif isinstance(content, bytes):
-        sys.stdout.buffer.write(content)
-    else:
-        sys.stdout.writelines([content] if isinstance(content, str) else content)
-
-
-def check_outputs(*paths: str | None) -> bool:
-    """Refuse outputs that cannot be written, before the work. True if one is standard output."""
-    from .._support.storage import check_writable
-
-    given = [path for path in paths if path is not None]
-    targets = [Path(path).resolve() for path in given]
-    for path, target in zip(given, targets, strict=True):
-        if targets.count(target) > 1:
-            raise ValueError(f"two outputs would go to {path}")
-        if path != STANDARD_STREAM:
-            check_writable(path)
-    return STANDARD_STREAM in given
+    print(*(line.rstrip() for line in captured.get().splitlines()), sep="\n", flush=True)
 
 
 @contextlib.contextmanager

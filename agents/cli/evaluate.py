@@ -1,7 +1,7 @@
 """`pyramid evaluate`."""
 
-import contextlib
-import sys
+import functools
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,11 +9,13 @@ from typing import TYPE_CHECKING, Any
 import tyro
 
 from pyramid_env import SPLITS, Rules, split_deals
+from pyramid_env._support.checks import check_choice
 
 from .._support.text import printable
 from . import AGENT_FAILED
 from .arguments import Preset, Split, parse, parse_deals
-from .console import check_outputs, progress, report, show, write_output
+from .console import progress, report, report_error, show
+from .outputs import check_outputs, prints_diverted, write_all, write_output
 
 if TYPE_CHECKING:
     from ..evaluation.results import Result
@@ -72,10 +74,28 @@ class Arguments:
 def main(arguments: list[str]) -> int:
     args: Arguments = parse(Arguments, "evaluate", arguments)
     quiet = check_outputs(args.json, args.csv, args.markdown, args.chart)
+    _check(args)
+    typed = _options_among(arguments)
+    stored = _load(args, typed) if args.load else None
+    pair = _pair_to_compare(args, stored)
+    if stored and args.agents is None:
+        result = stored.against(args.baseline) if args.baseline else stored
+    else:
+        result = _play(args, typed, stored, quiet)
+    write_all(_writers(result, args, quiet))
+    tell = report if quiet else lambda line: print(printable(line))
+    for line in _differences(result, pair):
+        tell(line)
+    all_replayed = _tell_mistakes(result, args.mistakes, tell)
+    if args.agents is None and not args.load and result.memory:
+        report("For the slower planner too: --agents greedy,value,planner,oracle --jobs -1")
+    return 0 if all_replayed and not result.partial else AGENT_FAILED
+
+
+def _check(args: Arguments) -> None:
+    check_outputs(args.csv, args.markdown, args.chart, inputs=args.load)  # --json may update one.
     if args.mistakes < 0:
         raise ValueError(f"--mistakes must be 0 or more, not {args.mistakes}")
-    if args.differ is not None and args.differ.count(",") != 1:
-        raise ValueError(f"--differ takes two names joined by a comma, not {args.differ!r}")
     if args.load and args.mistakes:
         raise ValueError("--load does not play its agents again, so it takes no --mistakes")
     for name in _ONLY_FOR_PLAYING if args.load and args.agents is None else ():
@@ -86,50 +106,59 @@ def main(arguments: list[str]) -> int:
 
         figure_format(args.chart)
 
-    from ..evaluation.reports import terminal_table
-
-    result = _result(args, _options_among(arguments))
-    if not quiet:
-        show(terminal_table(result))
-    _write_outputs(result, args)
-    tell = report if quiet else lambda line: print(printable(line))
-    with contextlib.redirect_stdout(sys.stderr):
-        mistakes = _mistakes(result, args.mistakes)
-    for line in (*_differences(result, args.differ), *mistakes):
-        tell(line)
-    if args.agents is None and not args.load and result.memory:
-        report("For the slower planner too: --agents greedy,value,planner,oracle --jobs -1")
-    for name, error in result.errors.items():
-        report(f"error: {name} failed: {error}")
-    return AGENT_FAILED if result.errors else 0
-
 
 def _options_among(arguments: list[str]) -> set[str]:
     """The options that were typed. Beside --load, a default that was typed means something."""
     return {word[2:].partition("=")[0].replace("-", "_") for word in arguments if word[:2] == "--"}
 
 
-def _result(args: Arguments, typed: set[str]) -> "Result":
+def _pair_to_compare(args: Arguments, stored: "Result | None") -> list[str]:
+    """The names in --differ, if they will be in the result."""
+    from ..evaluation.evaluate import default_agents
+    from ..evaluation.lineup import listed, settle_baseline
+
+    if args.differ is None:
+        return []
+    pair = [name.strip() for name in args.differ.split(",")]
+    if len(pair) != 2:
+        raise ValueError(f"--differ takes two names joined by a comma, not {args.differ!r}")
+    entries = stored.entries if stored else []
+    if not stored or args.agents is not None:
+        defaults = default_agents(Rules.preset(args.rules), not args.no_memory)
+        wanted = list(listed(defaults if args.agents is None else args.agents))
+        settle_baseline(wanted, args.baseline, entries)
+        entries = [*entries, *(entry for entry, _ in wanted)]
+    names = dict.fromkeys(entry.name for entry in entries)
+    return [check_choice("each name in --differ", name, names) for name in pair]
+
+
+def _play(args: Arguments, typed: set[str], stored: "Result | None", quiet: bool) -> "Result":
+    """If the play is cut short, what was finished is written on the way out."""
     from ..evaluation.evaluate import add_agents, evaluate
 
-    stored = _load(args, typed) if args.load else None
-    if stored and args.agents is None:
-        return stored.against(args.baseline) if args.baseline else stored
-    # What an agent prints must not end up in a result on standard output.
-    with progress() as show_progress, contextlib.redirect_stdout(sys.stderr):
-        options: dict[str, Any] = {
-            "baseline": args.baseline,
-            "seed": stored.seed if stored and "seed" not in typed else args.seed,
-            "jobs": args.jobs,
-            "scheduler": args.scheduler,
-            "batch_size": args.batch_size,
-            "max_nodes": args.max_nodes,
-            "on_progress": show_progress,
-        }
-        if stored:
-            return add_agents(stored, args.agents or "", **options)
-        deals, memory = parse_deals(args.deals), not args.no_memory
-        return evaluate(args.agents, args.rules, deals, split=args.split, memory=memory, **options)
+    partial: list[Result] = []
+    try:
+        with progress() as show_progress, prints_diverted():
+            options: dict[str, Any] = {
+                "baseline": args.baseline,
+                "seed": stored.seed if stored and "seed" not in typed else args.seed,
+                "jobs": args.jobs,
+                "scheduler": args.scheduler,
+                "batch_size": args.batch_size,
+                "max_nodes": args.max_nodes,
+                "on_progress": show_progress,
+                "on_partial": partial.append,
+            }
+            if stored:
+                return add_agents(stored, args.agents or "", **options)
+            options |= {"split": args.split, "memory": not args.no_memory}
+            return evaluate(args.agents, args.rules, parse_deals(args.deals), **options)
+    finally:
+        for result in partial:
+            if len(result.finished) > len(stored.finished if stored else ()):
+                write_all(_writers(result, args, quiet))
+            else:  # A result with nothing new must not replace an earlier one.
+                _report_errors(result)
 
 
 def _load(args: Arguments, typed: set[str]) -> "Result":
@@ -158,47 +187,66 @@ def _deals_asked_for(args: Arguments, typed: set[str], stored: range) -> range:
     return split_deals(args.split if "split" in typed else split, offsets)
 
 
-def _write_outputs(result: "Result", args: Arguments) -> None:
-    from ..evaluation.reports import markdown, per_deal_csv
+def _writers(result: "Result", args: Arguments, quiet: bool) -> Iterator[Callable[[], None]]:
+    """The files go before the table, since standard output may be slow."""
+    from ..evaluation.reports import markdown, per_deal_csv, terminal_table
     from ..evaluation.result_file import result_json
+
+    def writer(path: str, form: Any) -> Callable[[], None]:
+        return lambda: write_output(path, form(result))
 
     for path, form in (
         (args.json, result_json),
         (args.csv, per_deal_csv),
         (args.markdown, markdown),
+        (args.chart, functools.partial(_chart, path=str(args.chart))),
     ):
         if path is not None:
-            write_output(path, form(result))
-    if args.chart is not None:
-        from .._support.figures import figure_bytes, figure_format
-        from ..evaluation.charts import chart_figure
-
-        write_output(args.chart, figure_bytes(chart_figure(result), figure_format(args.chart)))
+            yield writer(path, form)
+    if not quiet:
+        yield lambda: show(terminal_table(result))
+    yield lambda: _report_errors(result)
 
 
-def _differences(result: "Result", pair: str | None) -> list[str]:
-    if pair is None:
-        return []
-    names = [name.strip() for name in pair.split(",")]
-    lines = []
-    for name, other in (names, names[::-1]):
+def _chart(result: "Result", path: str) -> bytes:
+    from .._support.figures import figure_bytes, figure_format
+    from ..evaluation.charts import chart_figure
+
+    return figure_bytes(chart_figure(result), figure_format(path))
+
+
+def _report_errors(result: "Result") -> None:
+    for name, error in result.errors.items():
+        report(f"error: {name} failed: {error}")
+
+
+def _differences(result: "Result", pair: list[str]) -> Iterator[str]:
+    for name, other in (pair, pair[::-1]) if pair and result.errors.keys().isdisjoint(pair) else ():
         deals = result.won_only_by(name, other)
         listed = " ".join(map(str, deals[:_MOST_DEALS_LISTED]))
         more = " ... (--csv has them all)" if len(deals) > _MOST_DEALS_LISTED else ""
-        lines.append(f"Won by {name} and not {other} ({len(deals):,}): {listed}{more}")
-    return lines
+        yield f"Won by {name} and not {other} ({len(deals):,}): {listed}{more}"
 
 
-def _mistakes(result: "Result", count: int) -> list[str]:
+def _tell_mistakes(result: "Result", count: int, tell: Callable[[str], None]) -> bool:
+    """False if an agent failed as it played again."""
+    if not count:
+        return True
+
+    from .._support.tracebacks import UserCodeError
     from ..evaluation.hindsight import first_mistakes
-    from ..play.memory import WithoutMemory
     from ..registry import load_agent
 
-    lines = []
-    for entry in result.finished if count else ():
+    all_replayed = True
+    for entry in result.finished:
         if entry.spec and not entry.is_oracle:
-            agent = load_agent(entry.spec, result.rules, result.seed)
-            agent = agent if result.memory else WithoutMemory(agent)
-            for deal, mistake in first_mistakes(agent, result, entry.name, count):
-                lines.append(f"{entry.name}, deal {deal}. {mistake}")
-    return lines
+            try:
+                with prints_diverted():
+                    agent = load_agent(entry.spec, result.rules, result.seed)
+                    mistakes = first_mistakes(agent, result, entry.name, count)
+            except UserCodeError as error:
+                report_error(error)
+                mistakes, all_replayed = [], False
+            for deal, mistake in mistakes:
+                tell(f"{entry.name}, deal {deal}. {mistake}")
+    return all_replayed

@@ -9,7 +9,7 @@ from pyramid_env.notation.typed_moves import cards_from_text, is_card
 
 from .followed_game import FollowedGame, Layout
 from .odds_text import meaning, odds_lines
-from .screen import DRAW_WORDS, ask, check_legal, draw, fitting_style, is_quit, say
+from .screen import DRAW_WORDS, ask, check_legal, draw, fitting_style, is_quit, refusal, say
 
 _MOST_MOVES_SHOWN = 4  # So that the pyramid stays on a screen of 24 lines.
 _LAYOUT_HELP = (
@@ -61,7 +61,7 @@ class Follower:
                 self._states.append(state.adding(cards))
                 return _GAME_HELP if isinstance(self._states[-1], FollowedGame) else ""
         except ValueError as error:
-            return f"No: {error}. Type ? for help."
+            return refusal(error)
         return ""
 
     def _after(self, state: FollowedGame, typed: str) -> FollowedGame:

@@ -10,11 +10,12 @@ from pyramid_env.actions import as_actions
 from pyramid_env.deals import TYPED_DECK
 from pyramid_env.layout import DECK_SIZE
 
+from .._support.user_imports import own_imports
 from ..protocol import Seat
 from ..registry import load_agent
 from .arguments import DEFAULT_ADVISER, random_deal
 from .odds_text import odds_sentence
-from .screen import DRAW_WORDS, ask, check_legal, draw, fitting_style, is_quit, say
+from .screen import DRAW_WORDS, ask, check_legal, draw, fitting_style, is_quit, refusal, say
 
 HELP = (
     "Type two cards that make 13 (5h 8s, or 5 8), or a King. Enter or d draws. "
@@ -65,7 +66,7 @@ class Table:
                     return command()
             return self._play(action_from_text(self.game.view(), typed, fitting_style().name))
         except ValueError as error:
-            return f"No: {error}. Type ? for help."
+            return refusal(error)
 
     def _play(self, action: int) -> str:
         check_legal(self.game, action)
@@ -86,8 +87,9 @@ class Table:
         if self._adviser is None:
             self._adviser = load_agent(DEFAULT_ADVISER, self.game.rules)
         try:
-            seat = Seat(self._adviser, np.zeros((1, DECK_SIZE), np.int8), seed=0)
-            action = int(as_actions(seat.act(as_batch(self.game.observe())), 1)[0])
+            with own_imports(self._adviser):
+                seat = Seat(self._adviser, np.zeros((1, DECK_SIZE), np.int8), seed=0)
+                action = int(as_actions(seat.act(as_batch(self.game.observe())), 1)[0])
             self.game.copy().play(action)
         except Exception as error:
             raise ValueError(f"the adviser failed: {type(error).__name__}: {error}") from error

@@ -6,7 +6,7 @@ import tyro
 
 from .._support.text import printable
 from .arguments import Preset, parse, parse_deals
-from .console import check_outputs, write_output
+from .outputs import check_outputs, write_output
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from rich.text import Text
 from pyramid_env import Game, TextStyle, View, render_text
 
 from .._support.text import printable
+from .._support.tracebacks import is_refusal
 
 DRAW_WORDS = ("d", "draw", "redeal")
 _CLEAR = "\x1b[H\x1b[J"
@@ -48,6 +49,13 @@ def is_interactive() -> bool:
 def say(message: str) -> None:
     if message:
         print(textwrap.fill(printable(message), shutil.get_terminal_size().columns))
+
+
+def refusal(error: ValueError) -> str:
+    """What to say to a line that was refused. A fault of ours is raised again."""
+    if not is_refusal(error):
+        raise error
+    return f"No: {error}. Type ? for help."
 
 
 def is_quit(typed: str) -> bool:

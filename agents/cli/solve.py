@@ -1,7 +1,8 @@
 """`pyramid solve`."""
 
+import contextlib
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +13,8 @@ from pyramid_env.deals import check_deal
 from pyramid_env.notation.position_reader import read_decks_or_position
 
 from .arguments import Preset, Split, StockTop, parse, parse_deals, read_cards_file
-from .console import check_outputs, progress, write_output
+from .console import progress, report
+from .outputs import check_outputs, write_all, write_output
 
 if TYPE_CHECKING:
     from pyramid_env import Game, Solution
@@ -50,34 +52,26 @@ class Arguments:
 
 def main(arguments: list[str]) -> int:
     args: Arguments = parse(Arguments, "solve", arguments)
-    quiet = check_outputs(args.json)
+    quiet = check_outputs(args.json, inputs=[args.file])
     rules = Rules.preset(args.rules)
     sources = _sources(args, rules)
-
-    from .._support.storage import to_json
-
-    solutions = _solutions(sources, rules, args)
     counts: Counter[str] = Counter()
     results: list[dict[str, Any]] = []
-    with progress() as show_progress:
-        for number, solution in enumerate(solutions, 1):
-            source = sources[number - 1]
-            counts[solution.status] += 1
-            show_progress("solving", number, len(sources))
-            if args.json:
-                results.append(_origin(source) | vars(solution))
-            if not quiet:
-                print(f"{_label(source, number)}: {_verdict(solution, args.shortest)}")
-                if solution.actions and (args.lines or len(sources) == 1):
-                    print(*line_in_words(_start(source, rules), solution.actions), sep="\n")
-    if args.json:
-        document = {
-            "rules": rules,
-            "shortest": args.shortest,
-            "max_nodes": args.max_nodes,
-            "results": results,
-        }
-        write_output(args.json, to_json("solutions", document))
+    try:
+        with progress() as show_progress, contextlib.closing(_solve(sources, rules, args)) as found:
+            for number, solution in enumerate(found, 1):
+                source = sources[number - 1]
+                counts[solution.status] += 1
+                if args.json:
+                    results.append(_origin(source) | vars(solution))
+                show_progress("solving", number, len(sources))
+                if not quiet:
+                    print(f"{_label(source, number)}: {_verdict(solution, args.shortest)}")
+                    if solution.actions and (args.lines or len(sources) == 1):
+                        print(*line_in_words(_start(source, rules), solution.actions), sep="\n")
+    finally:
+        if results:
+            write_all([lambda: _write_json(results, len(sources), rules, args)])
     if not quiet and len(sources) == 1 and not isinstance(source := sources[0], int):
         # A stock that was written with its top last cannot be told from any other.
         read = source if isinstance(source, Position) else Position.of_deck(source, rules)
@@ -89,6 +83,21 @@ def main(arguments: list[str]) -> int:
             f"{counts['unwinnable']:,} unwinnable, {counts['unknown']:,} unknown"
         )
     return 0
+
+
+def _write_json(results: list[dict[str, Any]], wanted: int, rules: Rules, args: Arguments) -> None:
+    from .._support.storage import to_json
+
+    document = {
+        "rules": rules,
+        "shortest": args.shortest,
+        "max_nodes": args.max_nodes,
+        "partial": len(results) < wanted,
+        "results": results,
+    }
+    write_output(str(args.json), to_json("solutions", document))
+    if document["partial"]:
+        report(f"the result is partial: it has the first {len(results):,} of {wanted:,}")
 
 
 def _sources(args: Arguments, rules: Rules) -> Sequence[Source]:
@@ -113,14 +122,15 @@ def _sources(args: Arguments, rules: Rules) -> Sequence[Source]:
     return [read]
 
 
-def _solutions(sources: Any, rules: Rules, args: Arguments) -> Iterator["Solution"]:
+def _solve(sources: Any, rules: Rules, args: Arguments) -> Generator["Solution", None, None]:
     from pyramid_env import solve
 
     from ..play.solving import solve_many
 
     if isinstance(sources[0], Position):
-        return iter([solve(_start(sources[0], rules), args.shortest, args.max_nodes)])
-    return solve_many(
+        yield solve(_start(sources[0], rules), args.shortest, args.max_nodes)
+        return
+    yield from solve_many(
         sources,
         rules,
         shortest=args.shortest,

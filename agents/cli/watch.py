@@ -10,7 +10,8 @@ from pyramid_env import Rules
 from .._support.text import printable
 from . import AGENT_FAILED
 from .arguments import OptionalPreset, StockTop, one_deck, parse, random_deal
-from .console import check_outputs, report, report_traceback
+from .console import report_error
+from .outputs import check_outputs, write_all
 
 if TYPE_CHECKING:
     from ..play.episodes import Episode
@@ -38,9 +39,9 @@ class Arguments:
     """Moves a second, on a terminal; 0 for no waiting."""
     step: bool = False
     """Wait for Enter at each move; b goes back, and q quits."""
-    save: Path | None = None
+    save: str | None = None
     """Write the first agent's episode here, as JSON."""
-    gif: Path | None = None
+    gif: str | None = None
     """Write it here as a GIF."""
     replay: Path | None = None
     """Show an episode that --save wrote."""
@@ -50,7 +51,8 @@ def main(arguments: list[str]) -> int:
     args: Arguments = parse(Arguments, "watch", arguments)
     if not (args.speed == 0 or args.speed >= _SLOWEST):
         raise ValueError(f"--speed must be 0, or at least one move a minute, not {args.speed}")
-    if check_outputs(*(str(path) for path in (args.save, args.gif) if path)):
+    check_outputs(args.gif, inputs=[args.replay])
+    if check_outputs(args.save, args.gif, inputs=[args.deck]):
         raise ValueError("--save and --gif write to files, not to standard output")
 
     from ..play.rollout import AgentError
@@ -58,13 +60,15 @@ def main(arguments: list[str]) -> int:
     try:
         episodes = _episodes(args)
     except AgentError as error:
-        report_traceback(error)
-        report(f"error: {error}")
+        report_error(error)
         return AGENT_FAILED
-    if args.save:
-        episodes[0].save(args.save)
-    if args.gif:
-        episodes[0].save_gif(args.gif, max(0.02, 1 / (args.speed or Arguments.speed)))
+    seconds_per_move = max(0.02, 1 / (args.speed or Arguments.speed))
+    write_all(
+        [
+            lambda: args.save and episodes[0].save(args.save),
+            lambda: args.gif and episodes[0].save_gif(args.gif, seconds_per_move),
+        ]
+    )
     if _show(episodes, args):
         for episode in episodes:
             print(printable(_summary(episode)))

@@ -1,9 +1,12 @@
 """`evaluate` and `add_agents`: from agents' specs to a result."""
 
 import warnings
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from pyramid_env import Rules, split_deals
 from pyramid_env._support.checks import check_flag, check_integer
@@ -12,14 +15,15 @@ from pyramid_env.rules import as_rules
 from .. import pretrained
 from .._support.storage import installed_versions
 from .._support.workers import Workers
-from ..play.memory import WithoutMemory
 from ..play.rollout import BATCH_SIZE
 from ..registry import BUILT_IN, HEURISTICS, ORACLE, check_agent, load_agent
 from .lineup import Agents, Listed, listed, settle_baseline
 from .merging import merge_results
 from .result_file import MOST_OUTCOMES
 from .results import Entry, Result
-from .tournament import OnProgress, Oracle, Player, run_tournament
+from .tournament import OnProgress, Oracle, Player, Tournament
+
+OnPartial = Callable[[Result], object]
 
 _NEED_NO_MEMORY = ("random", "greedy")
 _FEWEST_BATCHES = 8  # So that workers share a small job, and progress shows.
@@ -40,6 +44,7 @@ def evaluate(
     max_nodes: int | None = None,
     memory: bool = True,
     on_progress: OnProgress | None = None,
+    on_partial: OnPartial | None = None,
 ) -> Result:
     """Play agents on the same deals. One that fails gets an entry in `Result.errors`.
 
@@ -62,13 +67,15 @@ def evaluate(
         max_nodes: The oracle's limit for each deal.
         memory: False leaves the memory keys out of observations, as the environment's does.
         on_progress: Called with the agent that is playing, the games so far, and the total.
+        on_partial: Called with the result so far if Ctrl-C or an error ends the play, before
+            that is raised. In it, the agents that had not finished have errors.
     """
     rules, numbers, workers = as_rules(rules), split_deals(split, deals), Workers(jobs, scheduler)
     memory = check_flag("memory", memory)
     wanted = list(listed(default_agents(rules, memory) if agents is None else agents))
     baseline = settle_baseline(wanted, baseline)
     plan = Result(rules, numbers, seed, [], baseline, max_nodes, memory=memory)
-    return _play(wanted, plan, workers, batch_size, on_progress)
+    return _play(wanted, plan, workers, batch_size, on_progress, on_partial)
 
 
 def add_agents(
@@ -82,6 +89,7 @@ def add_agents(
     batch_size: int | None = None,
     max_nodes: int | None = None,
     on_progress: OnProgress | None = None,
+    on_partial: OnPartial | None = None,
 ) -> Result:
     """A result with more agents, played with its rules, deals and `memory`.
 
@@ -102,8 +110,15 @@ def add_agents(
         max_nodes=result.max_nodes if max_nodes is None else max_nodes,
     )
     new = [(entry, source) for entry, source in wanted if entry not in known]
-    added = _play(new, plan, workers, batch_size, on_progress)
-    return replace(merge_results(result, added), baseline=baseline)
+
+    def joined(added: Result) -> Result:
+        return replace(merge_results(result, added), baseline=baseline)
+
+    def on_partial_addition(added: Result) -> None:
+        if on_partial:
+            on_partial(joined(added))
+
+    return joined(_play(new, plan, workers, batch_size, on_progress, on_partial_addition))
 
 
 def default_agents(rules: Rules, memory: bool = True) -> list[str]:
@@ -123,6 +138,7 @@ def _play(
     workers: Workers,
     batch_size: int | None,
     on_progress: OnProgress | None,
+    on_partial: OnPartial | None,
 ) -> Result:
     """A result of these agents alone, with the settings of `plan`, whose entries they will join."""
     seed, max_nodes = check_integer("seed", plan.seed, 0, 2**63 - 1), plan.max_nodes
@@ -135,30 +151,35 @@ def _play(
     check_integer("deals times agents", games, 1, MOST_OUTCOMES)
 
     plan = replace(plan, seed=seed, max_nodes=max_nodes, versions=installed_versions())
-    players = [Player(entry, _build(entry, source, plan)) for entry, source in wanted]
-    _warn_of_unseen_draws(players)
-    entries = run_tournament(
-        players, plan.rules, plan.deals, seed, batch_size, workers, on_progress
-    )
-    return replace(plan, entries=entries)
+    players = [
+        Player(entry, _build(entry, source, plan), np.empty(len(plan.deals), np.int8))
+        for entry, source in wanted
+    ]
+    if not plan.memory:
+        _warn_of_unseen_draws(players)
+    tournament = Tournament(plan, players, batch_size, workers, on_progress)
+    try:
+        tournament.run()
+    except BaseException:
+        if on_partial and any(player.played for player in players):
+            on_partial(tournament.result())
+        raise
+    return tournament.result()
 
 
 def _build(entry: Entry, source: Any, plan: Result) -> Any:
     if entry.is_oracle:
         return Oracle(plan.max_nodes)
     if isinstance(source, str | Path):
-        agent = load_agent(source, plan.rules, plan.seed)
-    else:
-        agent = check_agent(source, entry.name)
-    return agent if plan.memory else WithoutMemory(agent)
+        return load_agent(source, plan.rules, plan.seed)
+    return check_agent(source, entry.name)
 
 
 def _warn_of_unseen_draws(players: list[Player]) -> None:
     names = [
         player.entry.name
         for player in players
-        if isinstance(player.agent, WithoutMemory)
-        and getattr(player.agent.agent, "skip_forced", False)
+        if getattr(player.agent, "skip_forced", False)
         and player.entry.spec not in BUILT_IN  # None of those tries to remember.
     ]
     if names:

@@ -27,8 +27,11 @@ _CSV_ROWS_AT_ONCE = 2**16
 
 
 def title(result: Result) -> str:
-    deals, memory = result.deals, "" if result.memory else ", without memory"
-    return f"{result.rules.name} rules, {len(deals):,} deals ({deals[0]} to {deals[-1]}){memory}"
+    deals = result.deals
+    words = f"{result.rules.name} rules, {len(deals):,} deals ({deals[0]} to {deals[-1]})"
+    words += "" if result.memory else ", without memory"
+    count = f"{len(result.finished)} of {len(result.entries)}"
+    return f"{words}, partial: {count} agents finished" if result.partial else words
 
 
 def decimals(result: Result) -> int:

@@ -70,7 +70,7 @@ def result_json(result: Result) -> str:
         )
     )
     document["agents"] = [_with_figures(agent, result) for agent in document["agents"]]
-    return to_json(_KIND, document | {"groups": result.groups})
+    return to_json(_KIND, document | {"groups": result.groups, "partial": result.partial})
 
 
 def save_result(result: Result, path: PathLike) -> None:

@@ -119,6 +119,11 @@ class Result:
         return {entry.name: entry.error for entry in self.entries if entry.error is not None}
 
     @property
+    def partial(self) -> bool:
+        """Whether any agent failed, or was stopped before it had played every deal."""
+        return bool(self.errors)
+
+    @property
     def finished(self) -> list[Entry]:
         """The agents that played every deal."""
         return [entry for entry in self.entries if entry.outcomes is not None]

@@ -1,22 +1,25 @@
 """Playing several agents on the same deals, in batches, on any workers."""
 
 import contextlib
-import pickle
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pyramid_env import GameBatch, Rules
+from pyramid_env import WINNABLE, GameBatch, Rules
 
 from .._support.text import printable
-from .._support.user_code import pickle_with_code
-from .._support.workers import Workers
+from .._support.user_imports import own_imports
+from .._support.workers import ClusterLostError, Workers
+from ..play.memory import WithoutMemory
 from ..play.rollout import AgentError, batches, play_deals
-from .results import Entry
+from .results import Entry, Result
+
+if TYPE_CHECKING:
+    from .parcels import Parcel
 
 # Called with the agent that is playing, the games played so far, and the games in all.
 OnProgress = Callable[[str, int, int], None]
@@ -27,10 +30,26 @@ class Oracle:
     max_nodes: int | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Player:
+    """An agent, or its parcel for workers. `outcomes` is filled for the first `played` deals."""
+
     entry: Entry
     agent: Any
+    outcomes: NDArray[np.int8]
+    played: int = 0
+    error: str | None = None
+
+    @property
+    def is_playing(self) -> bool:
+        return self.error is None and self.played < len(self.outcomes)
+
+
+class _Batch(NamedTuple):
+    rules: Rules
+    deals: range
+    seed: int
+    memory: bool
 
 
 class _Failure(NamedTuple):
@@ -40,73 +59,114 @@ class _Failure(NamedTuple):
     traceback: Sequence[str] = ()
 
 
-def run_tournament(
-    players: Sequence[Player],
-    rules: Rules,
-    deals: range,
-    seed: int,
-    batch_size: int,
-    workers: Workers,
-    on_progress: OnProgress | None = None,
-) -> list[Entry]:
-    """Each player's entry, with its outcomes or its first failure, whose traceback is printed."""
-    outcomes = np.empty((len(players), len(deals)), np.int8)
-    errors: dict[int, str] = {}
+@dataclass(frozen=True)
+class Tournament:
+    """Plays by the settings of `plan`. However `run` ends, `result` has what was finished."""
 
-    def tasks() -> Iterator[tuple[Any, ...]]:
-        for index, player in enumerate(players):
-            try:
-                agent = player.agent if workers.is_local else pickle_with_code(player.agent)
-            except Exception as error:
-                errors[index] = f"it cannot be sent to workers ({error}); use one job"
-            for part in batches(deals, batch_size):
-                if index in errors:
+    plan: Result
+    players: Sequence[Player]
+    batch_size: int
+    workers: Workers
+    on_progress: OnProgress | None = None
+
+    def run(self) -> None:
+        for player in () if self.workers.is_local else self.players:
+            self._pack(player)
+        try:
+            if self._play(self.players):
+                # Any of those that were playing may be to blame, so each goes on alone.
+                for player in self.players:
+                    if player.is_playing and (death := self._play([player])):
+                        player.error = self._stopped(player, death)
+        except ClusterLostError as error:
+            for player in self.players:
+                if player.is_playing:
+                    player.error = self._stopped(player, str(error))
+
+    def result(self) -> Result:
+        return replace(self.plan, entries=[self._entry(player) for player in self.players])
+
+    def _entry(self, player: Player) -> Entry:
+        error = self._stopped(player, "interrupted") if player.is_playing else player.error
+        return replace(player.entry, error=error, outcomes=None if error else player.outcomes)
+
+    def _stopped(self, player: Player, cause: str) -> str:
+        if not player.played:
+            return cause
+        outcomes = player.outcomes[: player.played]
+        won = outcomes == WINNABLE if player.entry.is_oracle else self.plan.rules.is_won(outcomes)
+        return f"{cause}, after {np.count_nonzero(won):,} wins in the first {player.played:,} deals"
+
+    def _play(self, players: Sequence[Player]) -> str | None:
+        """Play the deals that they have left. If a worker dies, stop and say so."""
+        play = _play_batch if self.workers.is_local else _play_on_a_worker
+        try:
+            with self.workers.map(play, self._tasks(players)) as outputs:
+                for index, outcome in outputs:
+                    self._record(index, outcome)
+        except ClusterLostError:
+            raise
+        except ChildProcessError as error:
+            return str(error)
+        return None
+
+    def _tasks(self, players: Sequence[Player]) -> Iterator[tuple[Any, ...]]:
+        plan = self.plan
+        for player in players:
+            index = self.players.index(player)
+            for deals in batches(plan.deals[player.played :], self.batch_size):
+                if player.error:
                     break
-                yield index, agent, rules, part, seed
+                yield index, player.agent, _Batch(plan.rules, deals, plan.seed, plan.memory)
 
-    with workers.map(_play_batch if workers.is_local else _play_pickled_batch, tasks()) as played:
-        for index, part, outcome in played:
-            if isinstance(outcome, _Failure):
-                if index not in errors:
-                    errors[index] = outcome.cause
-                    _show_traceback(players[index].entry.name, outcome.traceback)
-            else:
-                outcomes[index, part.start - deals.start : part.stop - deals.start] = outcome
-            if on_progress:
-                done = index * len(deals) + part.stop - deals.start
-                on_progress(players[index].entry.name, done, outcomes.size)
-    return [
-        replace(player.entry, error=errors[index])
-        if index in errors
-        else replace(player.entry, outcomes=outcomes[index])
-        for index, player in enumerate(players)
-    ]
+    def _pack(self, player: Player) -> None:
+        from .parcels import pack
+
+        try:
+            for_cluster = self.workers.scheduler is not None
+            player.agent = pack(player.agent, player.entry.spec, self.plan.rules, for_cluster)
+        except Exception as error:
+            player.error = f"it cannot be sent to workers ({error}); use one job"
+
+    def _record(self, index: int, outcome: NDArray[np.int8] | _Failure) -> None:
+        player, deals = self.players[index], len(self.plan.deals)
+        if player.error:
+            return
+        if isinstance(outcome, _Failure):
+            player.error = outcome.cause
+            _show_traceback(player.entry.name, outcome.traceback)
+        else:
+            player.outcomes[player.played : player.played + len(outcome)] = outcome
+            player.played += len(outcome)
+        if self.on_progress:
+            done = index * deals + (deals if player.error else player.played)
+            self.on_progress(player.entry.name, done, len(self.players) * deals)
 
 
 def _show_traceback(name: str, lines: Sequence[str]) -> None:
     if lines:
-        print(f"{printable(name)} raised an error:", *lines, sep="\n", file=sys.stderr)
+        with contextlib.suppress(OSError):  # The others play on, though nobody listens.
+            print(f"{printable(name)} raised an error:", *lines, sep="\n", file=sys.stderr)
 
 
-def _play_batch(
-    index: int, agent: Any, rules: Rules, deals: range, seed: int
-) -> tuple[int, range, NDArray[np.int8] | _Failure]:
+def _play_batch(index: int, agent: Any, batch: _Batch) -> tuple[int, NDArray[np.int8] | _Failure]:
     if isinstance(agent, Oracle):
-        return index, deals, GameBatch(rules, deals).verdicts(agent.max_nodes)
+        return index, GameBatch(batch.rules, batch.deals).verdicts(agent.max_nodes)
     try:
-        return index, deals, play_deals(agent, rules, deals, seed)
+        with own_imports(agent):
+            seated = agent if batch.memory else WithoutMemory(agent)
+            return index, play_deals(seated, batch.rules, batch.deals, batch.seed)
     except AgentError as error:
-        return index, deals, _Failure(str(error), error.traceback_lines())
+        return index, _Failure(str(error), error.traceback_lines())
 
 
-def _play_pickled_batch(
-    index: int, pickled: bytes, rules: Rules, deals: range, seed: int
-) -> tuple[int, range, NDArray[np.int8] | _Failure]:
+def _play_on_a_worker(
+    index: int, parcel: "Parcel", batch: _Batch
+) -> tuple[int, NDArray[np.int8] | _Failure]:
     # A worker may share its standard output with a parent that is writing a result there.
     with contextlib.redirect_stdout(sys.stderr):
         try:
-            agent = pickle.loads(pickled)
+            agent = parcel.open()
         except Exception as error:
-            cause = f"a worker cannot load it: {type(error).__name__}: {error}"
-            return index, deals, _Failure(cause)
-        return _play_batch(index, agent, rules, deals, seed)
+            return index, _Failure(f"a worker cannot load it: {type(error).__name__}: {error}")
+        return _play_batch(index, agent, batch)

@@ -11,6 +11,7 @@ from pyramid_env.notation import as_deck
 
 from .._support.storage import PathLike, from_json, read_limited, to_json, write_atomically
 from .._support.text import printable
+from .._support.user_imports import own_imports
 from ..protocol import AnyAgent, Seat
 from .rollout import AgentError
 
@@ -102,10 +103,11 @@ def play_episode(
     cards = np.array([deck.cards], np.int8) if deck else decks_of_deals([game.deal])
     actions = []
     try:
-        seat = Seat(agent, cards, seed)
-        while not game.over:
-            actions.append(int(as_actions(seat.act(as_batch(game.observe())), 1)[0]))
-            game.play(actions[-1])
+        with own_imports(agent):
+            seat = Seat(agent, cards, seed)
+            while not game.over:
+                actions.append(int(as_actions(seat.act(as_batch(game.observe())), 1)[0]))
+                game.play(actions[-1])
     except (Exception, SystemExit) as error:
         where = "the deck" if deck else f"deal {game.deal}"
         raise AgentError(

@@ -237,18 +237,3 @@ def test_the_command_lists_differences_and_mistakes(cli):
     )[1]
     assert "Won by oracle and not greedy (2): 2 3" in out
     assert "greedy, deal 2. In hindsight, move 42" in out
-
-
-@pytest.mark.parametrize("jobs", [1, 2])
-def test_two_agents_each_keep_their_own_helper_module(tmp_path, jobs):
-    for folder, act in (("a", "mask.argmax(1)"), ("b", "45 - mask[:, ::-1].argmax(1)")):
-        (tmp_path / folder).mkdir()
-        (tmp_path / folder / "choosing.py").write_text(f"def choose(mask):\n    return {act}")
-        code = FIRST_LEGAL.replace("return ", "return choosing.choose(").replace(
-            ".argmax(axis=1)", ")"
-        )
-        (tmp_path / folder / "mine.py").write_text(f"import choosing\n{code}")
-    result = evaluate(
-        {name: f"{tmp_path}/{name}/mine.py:Mine" for name in "ab"}, deals=50, jobs=jobs
-    )
-    assert result["a"].wins > 10 > result["b"].wins

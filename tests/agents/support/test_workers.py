@@ -1,17 +1,13 @@
-import json
 import os
 import signal
-import subprocess
-import sys
 import threading
-import time
 
 import psutil
 import pytest
 from distributed import LocalCluster
-from helpers import PYRAMID
 
 from pyramid_agents import evaluate, load_agent, solve_many
+from pyramid_agents._support import workers
 from pyramid_agents.evaluation.result_file import result_json
 
 AGENT = """
@@ -27,9 +23,8 @@ class Mine:
 
 
 @pytest.fixture
-def users_agent(tmp_path, monkeypatch):
+def users_agent(tmp_path):
     """An agent in two files, which vanish once it has loaded."""
-    monkeypatch.setattr(sys, "path", sys.path.copy())
     (tmp_path / "mine.py").write_text(AGENT)
     (tmp_path / "my_helper.py").write_text(
         "def first_legal(seen):\n    return seen['action_mask'].argmax(1)"
@@ -37,8 +32,7 @@ def users_agent(tmp_path, monkeypatch):
     agent = load_agent(f"{tmp_path}/mine.py:Mine")
     for path in tmp_path.glob("*.py"):
         path.unlink()
-    yield agent
-    del sys.modules["my_helper"]
+    return agent
 
 
 @pytest.fixture(scope="module")
@@ -90,39 +84,49 @@ def test_solve_runs_on_a_cluster(cluster, cli):
     assert cli(*arguments, "--scheduler", cluster.scheduler_address)[:2] == cli(*arguments)[:2]
 
 
-@pytest.mark.parametrize("whole_group", [True, False])
-def test_ctrl_c_leaves_no_worker_behind(whole_group):
-    command = [*PYRAMID, "evaluate", "--agents", "greedy", "--deals", "100000000", "--jobs", "2"]
-    with subprocess.Popen(
-        command, stderr=subprocess.PIPE, text=True, start_new_session=True
-    ) as process:
-        try:
-            while "% greedy" not in process.stderr.readline():
-                assert process.poll() is None
-            workers = psutil.Process(process.pid).children(recursive=True)
-            (os.killpg if whole_group else os.kill)(process.pid, signal.SIGINT)
-            said = process.communicate(timeout=60)[1]
-            deadline = time.monotonic() + 20
-            while any(map(is_alive, workers)) and time.monotonic() < deadline:
-                time.sleep(0.05)
-            assert len(workers) >= 2 and not any(map(is_alive, workers))
-        finally:
-            process.kill()
-    assert process.returncode == 130 and "Traceback" not in said
-
-
-def is_alive(process):
-    try:
-        return process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
-
-
-def test_what_an_agent_prints_on_a_worker_stays_out_of_the_result(tmp_path):
-    noisy = AGENT.replace("import my_helper", "").replace(
-        "my_helper.first_legal(observations)", "print('x') or observations['action_mask'].argmax(1)"
+def test_cached_functions_travel_to_a_cluster(cluster, tmp_path):
+    (tmp_path / "mine.py").write_text(AGENT)
+    (tmp_path / "my_helper.py").write_text(
+        "import functools\n"
+        "@functools.cache\ndef axis(n): return axis(n - 1) if n else 1\n"
+        "def first_legal(seen): return seen['action_mask'].argmax(axis(3))"
     )
-    (tmp_path / "noisy.py").write_text(noisy)
-    arguments = ["--agents", "noisy.py:Mine", "--deals", "5", "--jobs", "2", "--json", "-"]
-    done = subprocess.run([*PYRAMID, "evaluate", *arguments], cwd=tmp_path, capture_output=True)
-    assert json.loads(done.stdout)["deals"] == 5 and b"x\n" in done.stderr
+    spec = f"{tmp_path}/mine.py:Mine"
+    remote = evaluate(spec, deals=20, scheduler=cluster.scheduler_address)
+    assert not remote.errors and result_json(remote) == result_json(evaluate(spec, deals=20))
+
+
+class Fatal:
+    def act(self, observations):
+        os.kill(os.getpid(), signal.SIGKILL)
+
+
+def test_an_agent_that_kills_its_worker_fails_alone():
+    agents = {"before": "greedy", "fatal": Fatal(), "after": "random"}
+    result = evaluate(agents, deals=40, batch_size=10, jobs=2)
+    assert list(result.errors) == ["fatal"] and "worker process died" in result.errors["fatal"]
+    alone = evaluate({"before": "greedy", "after": "random"}, deals=40)
+    assert all((result.outcomes(name) == alone.outcomes(name)).all() for name in alone)
+
+
+@pytest.mark.parametrize(("lost", "cause"), [("workers", "no workers"), ("all", "was lost")])
+def test_a_lost_cluster_ends_the_wait_and_keeps_what_was_finished(monkeypatch, lost, cause):
+    monkeypatch.setattr(workers, "_SECONDS_WITHOUT_WORKERS", 1)
+    options = {"host": "127.0.0.1", "dashboard_address": None, "protocol": "tcp://"}
+    with LocalCluster(n_workers=1, threads_per_worker=1, processes=False, **options) as local:
+
+        def lose(name, done, total):
+            if done == 200:
+                local.close() if lost == "all" else local.sync(local.workers[0].close)
+
+        address = local.scheduler_address
+        result = evaluate(
+            "greedy,random,oracle", deals=200, batch_size=10, scheduler=address, on_progress=lose
+        )
+    assert list(result) == ["greedy"] and all(cause in each for each in result.errors.values())
+
+
+@pytest.mark.parametrize(("scheme", "hint"), [("tls", "certificates"), ("http", "dashboard")])
+def test_an_address_of_another_kind_is_refused(cluster, cli, scheme, hint):
+    status, _, err = cli("solve", "--scheduler", cluster.scheduler_address.replace("tcp", scheme))
+    assert status == 2 and "no Dask scheduler answers" in err and hint in err

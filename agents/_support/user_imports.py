@@ -1,0 +1,160 @@
+"""Each user's agent imports as if it ran alone, so two may each have their own `helper.py`."""
+
+import contextlib
+import importlib
+import os
+import sys
+import threading
+import weakref
+from collections.abc import Collection, Iterator, Sequence
+from importlib.machinery import ModuleSpec, PathFinder
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from .libraries import is_users, place_of
+
+_LOCK = threading.RLock()  # Threads share one path and one table of modules.
+_BY_AGENT: dict[int, "Imports"] = {}
+_ENTERED: list["Imports"] = []
+_LENT: dict[str, "Imports"] = {}
+
+
+class Imports:
+    """One agent's folders and modules, which Python sees only while that agent's code runs."""
+
+    def __init__(self, folder: Path) -> None:
+        importlib.invalidate_caches()
+        self.modules: dict[str, ModuleType] = {}
+        self._set_folders([str(folder)])
+
+    def attach_to(self, agent: object) -> None:
+        _BY_AGENT[id(agent)] = self
+        try:
+            weakref.finalize(agent, _BY_AGENT.pop, id(agent), None)
+        except TypeError:
+            self._agent = agent  # Kept for good, so that nothing else gets its id.
+        if _Lender not in sys.meta_path:
+            sys.meta_path.insert(sys.meta_path.index(PathFinder), _Lender)
+
+    def find(self, name: str) -> Path | None:
+        """Where the agent's own top-level module of this name is."""
+        return _find(name, self.folders) if name in self._names else None
+
+    def taken_names(self) -> set[str]:
+        """The agent's modules in whose place something else is loaded."""
+        return {
+            name
+            for name in self._names & sys.modules.keys()
+            if (own := self.find(name))
+            and own == _find(name, [*self.folders, *sys.path])
+            and not _is_same(own, place_of(sys.modules[name]))
+        }
+
+    @contextlib.contextmanager
+    def entered(self) -> Iterator[None]:
+        with _LOCK, contextlib.nullcontext() if self in _ENTERED else self._in_front():
+            yield
+
+    @contextlib.contextmanager
+    def _in_front(self) -> Iterator[None]:
+        while _LENT:
+            name, owner = _LENT.popitem()
+            owner.modules |= _take_out({name})
+        taken = {*filter(is_users, self.taken_names()), *self.modules}
+        hidden = _take_out(taken & sys.modules.keys())
+        path, loaded = sys.path.copy(), set(sys.modules)
+        try:
+            _ENTERED.append(self)
+            sys.path[:0] = self.folders
+            sys.modules.update(self.modules)
+            yield
+        finally:
+            if added := [each for each in sys.path if each not in (*path, *self.folders)]:
+                self._set_folders([*added, *self.folders])
+            new = (sys.modules.keys() - loaded) & self._names
+            self.modules = _take_out({name for name in new if self._owns(name)})
+            sys.modules.update(hidden)
+            sys.path[:] = path
+            _ENTERED.remove(self)
+
+    def _owns(self, name: str) -> bool:
+        if name in self.modules:
+            return True
+        return is_users(name) and _is_same(self.find(name), place_of(sys.modules[name]))
+
+    def _set_folders(self, folders: Sequence[str]) -> None:
+        self.folders = [str(Path(folder).resolve()) for folder in folders]
+        self._names = {name.partition(".")[0] for name in self.modules}
+        for folder in self.folders:
+            with contextlib.suppress(OSError):
+                self._names |= {file.partition(".")[0] for file in os.listdir(folder)}  # noqa: PTH208
+
+
+def imports_of(agent: object) -> Imports | None:
+    return _BY_AGENT.get(id(agent))
+
+
+def own_imports(agent: object) -> contextlib.AbstractContextManager[None]:
+    """Run any agent's code inside this."""
+    imports = imports_of(agent)
+    return imports.entered() if imports else contextlib.nullcontext()
+
+
+def is_callers(name: str) -> bool:
+    """Whether the calling program has loaded this module as one of its own."""
+    top = name.partition(".")[0]
+    is_made_here = top in sys.modules and place_of(sys.modules[top]) is None
+    return top == "__main__" or is_made_here or (is_users(top) and top not in _LENT)
+
+
+class _Lender:
+    """Finds agents' modules for a program that calls or pickles a loaded agent by itself."""
+
+    @classmethod
+    def find_spec(cls, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        agents = [] if path is not None or _ENTERED else list(_BY_AGENT.values())
+        owners = {place: imports for imports in agents if (place := imports.find(name))}
+        usual = _find(name, sys.path) if owners else None
+        if usual:
+            owners = {place: each for place, each in owners.items() if _is_same(place, usual)}
+        if len(owners) > 1:
+            places = " or ".join(map(str, owners))
+            raise ImportError(f"{name} could be {places}; import it at the top of each agent")
+        loader: Any = cls(*owners.values(), for_good=bool(usual)) if owners else None
+        return loader and ModuleSpec(name, loader)
+
+    def __init__(self, owner: Imports, for_good: bool) -> None:
+        self._owner, self._for_good = owner, for_good
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, placeholder: ModuleType) -> None:
+        name = placeholder.__name__
+        del sys.modules[name]
+        with self._owner.entered():
+            importlib.import_module(name)
+            family = _family({name})
+        sys.modules.update(family)
+        if not self._for_good:
+            _LENT[name] = self._owner
+
+
+def _find(name: str, folders: Sequence[str]) -> Path | None:
+    spec = PathFinder.find_spec(name, folders)
+    return spec and Path(next(iter(spec.submodule_search_locations or ()), str(spec.origin)))
+
+
+def _is_same(first: Path | None, second: Path | None) -> bool:
+    return first is not None and second is not None and first.resolve() == second.resolve()
+
+
+def _family(names: Collection[str]) -> dict[str, ModuleType]:
+    """These loaded modules, with their submodules."""
+    every = sys.modules.copy() if names else {}
+    return {name: module for name, module in every.items() if name.partition(".")[0] in names}
+
+
+def _take_out(names: Collection[str]) -> dict[str, ModuleType]:
+    return {name: sys.modules.pop(name) for name in _family(names)}

@@ -1,0 +1,85 @@
+"""A command's outputs: checked before the work, and each written whatever befalls the others."""
+
+import atexit
+import contextlib
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+from .console import STANDARD_STREAM, report_error
+from .signals import STOP_REQUESTS
+
+_STDOUT, _STDERR = 1, 2
+
+
+def check_outputs(*paths: str | None, inputs: Iterable[str | Path | None] = ()) -> bool:
+    """Refuse outputs that cannot be written, before the work. True if one is standard output."""
+    from .._support.storage import check_writable
+
+    given = [path for path in paths if path is not None]
+    targets = [Path(os.path.realpath(path)) for path in given]
+    sources = [Path(os.path.realpath(path)) for path in inputs if path]
+    for path, target in zip(given, targets, strict=True):
+        if path != STANDARD_STREAM:
+            check_writable(path)
+            if target in sources and target.is_file():
+                raise ValueError(f"{path} is read by this command, so it cannot be this output")
+        if sum(other.is_relative_to(target) for other in targets) > 1:
+            raise ValueError(f"two outputs would go to {path}")
+    return STANDARD_STREAM in given
+
+
+def write_output(path: str, content: bytes | str | Iterable[str]) -> None:
+    from .._support.storage import write_atomically
+
+    if path != STANDARD_STREAM:
+        write_atomically(path, content)
+        return
+    if isinstance(content, bytes):
+        sys.stdout.buffer.write(content)
+    else:
+        sys.stdout.writelines([content] if isinstance(content, str) else content)
+    sys.stdout.flush()
+
+
+def write_all(writers: Iterable[Callable[[], object]]) -> None:
+    """Call each, though another fails or Ctrl-C comes. Then raise the gravest failure."""
+    failures: list[Exception] = []
+    with STOP_REQUESTS.deferred():
+        for write in writers:
+            try:
+                write()
+            except Exception as error:
+                failures.append(error)
+        failures.sort(key=lambda e: (isinstance(e, BrokenPipeError), isinstance(e, OSError)))
+        for other in failures[1:]:
+            if not isinstance(other, BrokenPipeError):
+                report_error(other)
+        if failures:
+            raise failures[0]
+
+
+@contextlib.contextmanager
+def prints_diverted() -> Iterator[None]:
+    """Send to standard error whatever an agent prints, be it from Python, C or a child process."""
+    sys.stdout.flush()
+    kept = os.dup(_STDOUT)
+    try:
+        os.dup2(_STDERR, _STDOUT)
+        with contextlib.redirect_stdout(sys.stderr):
+            yield
+    finally:
+        with contextlib.suppress(OSError):
+            sys.stdout.flush()
+        os.dup2(kept, _STDOUT)
+        os.close(kept)
+        # C's buffers and agents' exit handlers have their say last. The latest handler runs first.
+        atexit.unregister(_divert_for_good)
+        atexit.register(_divert_for_good)
+
+
+def _divert_for_good() -> None:
+    with contextlib.suppress(OSError, ValueError):
+        sys.stdout.flush()
+        os.dup2(_STDERR, _STDOUT)
