@@ -9,6 +9,7 @@ from pyramid_env._support.checks import check_integer
 from pyramid_env.rules import as_rules
 
 from . import pretrained
+from ._support.storage import expanded
 from ._support.user_code import UserSpec, build_user_agent
 from .heuristics import GreedyAgent, GuideAgent, RandomAgent
 from .planner import DEFAULT_EFFORT, Planner
@@ -69,8 +70,8 @@ def _load_users(spec: str, rules: Rules) -> Any:
         raise ValueError(f"loading {spec} can run code; if you trust it, write sb3:{spec}")
     if spec.endswith(".py") and not users:
         raise ValueError(f"name the agent in that file: {spec}:Name")
-    if spec and Path(spec).expanduser().exists():
-        return _load_trained(Path(spec).expanduser(), rules)
+    if spec and expanded(spec).exists():
+        return _load_trained(expanded(spec), rules)
     if users:
         return check_agent(build_user_agent(users.source, users.name, rules, users.path), spec)
     raise ValueError(

@@ -1,6 +1,7 @@
 """Telling libraries' modules from users' own."""
 
 import functools
+import re
 import site
 import sys
 import sysconfig
@@ -21,12 +22,17 @@ def is_users(name: str) -> bool:
     place = place_of(sys.modules.get(name))
     if place is None or name in (*OUR_PACKAGES, "__main__"):
         return False
-    return not _holds_libraries(place.parent)
+    return not _is_for_libraries(place.parent) and name not in _installed_in(place.parent)
 
 
 @functools.cache
-def _holds_libraries(folder: Path) -> bool:
-    """Installers leave their records beside a library, wherever it is put."""
+def _is_for_libraries(folder: Path) -> bool:
     usual = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
-    is_usual = any(folder.resolve().is_relative_to(Path(each).resolve()) for each in usual)
-    return is_usual or any(folder.glob("*.dist-info"))
+    return any(folder.resolve().is_relative_to(Path(each).resolve()) for each in usual)
+
+
+@functools.cache
+def _installed_in(folder: Path) -> set[str]:
+    """An installer lists a library's files beside it, wherever that is."""
+    records = (file.read_text("utf-8", "replace") for file in folder.glob("*.dist-info/RECORD"))
+    return {name for record in records for name in re.findall(r"^\w+", record, re.MULTILINE)}

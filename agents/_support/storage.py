@@ -24,6 +24,11 @@ class StorageError(ValueError):
     """A file that is missing, damaged, of another kind, or from a newer release."""
 
 
+def expanded(path: PathLike) -> Path:
+    """With `~` as the home folder. `Path.expanduser` would fail on a name such as `~old.py`."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 def write_atomically(path: PathLike, content: bytes | str | Iterable[str]) -> None:
     pieces = [content] if isinstance(content, bytes | str) else content
     data = (piece if isinstance(piece, bytes) else piece.encode() for piece in pieces)

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from pyramid_env import Rules
 
 from .libraries import OUR_PACKAGES
+from .storage import expanded
 from .tracebacks import UserCodeError
 from .user_imports import Imports
 
@@ -38,10 +39,10 @@ class UserSpec(NamedTuple):
 
 def build_user_agent(source: str, name: str, rules: Rules, weights: str | None = None) -> Any:
     """Call `name` from a `.py` file or a module with the rules, and with any path to weights."""
-    path = Path(source).expanduser() if source.endswith(".py") else None
+    path = expanded(source) if source.endswith(".py") else None
     if path and not path.is_file():
         raise ValueError(f"there is no file {source}")
-    paths = [] if weights is None else [Path(weights).expanduser().absolute()]
+    paths = [] if weights is None else [expanded(weights).absolute()]
     if paths and not (weights and paths[0].exists()):
         raise ValueError(f"there is no file {weights!r} to give to {source}:{name}")
     # As when Python runs it, a file imports from its own folder and a module from the current one.

@@ -23,10 +23,10 @@ _LENT: dict[str, "Imports"] = {}
 class Imports:
     """One agent's folders and modules, which Python sees only while that agent's code runs."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, *folders: str | Path) -> None:
         importlib.invalidate_caches()
         self.modules: dict[str, ModuleType] = {}
-        self._set_folders([str(folder)])
+        self._set_folders(folders)
 
     def attach_to(self, agent: object) -> None:
         _BY_AGENT[id(agent)] = self
@@ -83,7 +83,7 @@ class Imports:
             return True
         return is_users(name) and _is_same(self.find(name), place_of(sys.modules[name]))
 
-    def _set_folders(self, folders: Sequence[str]) -> None:
+    def _set_folders(self, folders: Sequence[str | Path]) -> None:
         self.folders = [str(Path(folder).resolve()) for folder in folders]
         self._names = {name.partition(".")[0] for name in self.modules}
         for folder in self.folders:

@@ -2,11 +2,13 @@
 
 import contextlib
 import importlib
+import os
 import signal
 import sys
 import warnings
 from collections.abc import Sequence
 from importlib import metadata
+from pathlib import Path
 from typing import Any
 
 from .._support.tracebacks import is_refusal
@@ -51,7 +53,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _prepare_streams() -> None:
     """A name may hold what a terminal cannot encode, and what is typed may not be text."""
-    for stream in (sys.stdin, sys.stdout, sys.stderr):
+    for name in ("stdin", "stdout", "stderr"):
+        if getattr(sys, name) is None:  # It was closed before we started.
+            setattr(sys, name, Path(os.devnull).open("r+"))  # noqa: SIM115 - It stays open.
+        stream = getattr(sys, name)
         if hasattr(stream, "reconfigure"):
             with contextlib.suppress(OSError):  # Too late for an input that has been read from.
                 stream.reconfigure(errors="backslashreplace")

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from .._support.storage import expanded
 from .._support.user_code import UserSpec
 from ..registry import SB3_PREFIXES
 from .results import Entry
@@ -115,7 +116,7 @@ def _pattern_in(spec: str) -> str | None:
 
 
 def _matches(prefix: str, pattern: str, group: str) -> Iterator[Listed]:
-    paths = sorted(glob.glob(str(Path(pattern).expanduser())))  # noqa: PTH207 - It may be absolute.
+    paths = sorted(glob.glob(str(expanded(pattern))))  # noqa: PTH207 - It may be absolute.
     if not paths:
         raise ValueError(f"nothing matches {prefix}{pattern}")
     for path in paths:

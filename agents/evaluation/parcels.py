@@ -55,14 +55,14 @@ def _load(parcel: SpecParcel) -> Any:
 class PickledParcel:
     data: bytes
     surroundings: _Surroundings | None = None
-    own_folder: Path | None = None  # For what it imports only once it plays.
+    own_folders: tuple[str, ...] = ()  # For what it imports only once it plays.
 
     def open(self) -> Any:
         if self.surroundings:
             self.surroundings.adopt()
-        if self.own_folder is None:
+        if not self.own_folders:
             return pickle.loads(self.data)
-        imports = Imports(self.own_folder)
+        imports = Imports(*self.own_folders)
         with imports.entered():
             agent = pickle.loads(self.data)
         imports.attach_to(agent)
@@ -80,11 +80,11 @@ def pack(agent: Any, spec: str | None, rules: Rules, for_cluster: bool) -> Parce
         return PickledParcel(cloudpickle.dumps(agent), _Surroundings())
     if spec and _loads_the_same_anywhere(spec):
         return SpecParcel(spec, rules)
-    own_folder = Path(imports.folders[-1]) if imports else None
+    own_folders = tuple(imports.folders) if imports else ()
     with contextlib.suppress(Exception):
-        return PickledParcel(pickle_with_code(agent), _Surroundings(), own_folder)
+        return PickledParcel(pickle_with_code(agent), _Surroundings(), own_folders)
     # Code that cannot be pickled, such as a module that holds a lock, can still be imported.
-    return PickledParcel(cloudpickle.dumps(agent), _Surroundings(), own_folder)
+    return PickledParcel(cloudpickle.dumps(agent), _Surroundings(), own_folders)
 
 
 def _loads_the_same_anywhere(spec: str) -> bool:

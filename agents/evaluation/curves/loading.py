@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from pyramid_env import Rules
 
 from ... import pretrained
-from ..._support.storage import StorageError
+from ..._support.storage import StorageError, expanded
 from ...learning.config import Config
 from ...learning.runs import Run
 from ..lineup import Agents, listed
@@ -71,7 +71,7 @@ def _shared_rules(curves: list[RunCurve], wanted: Rules | None) -> Rules:
 def _load(source: Any) -> RunCurve:
     if not isinstance(source, str | Path):
         raise ValueError(f"a run is given by its path or name, not as {type(source).__name__}")
-    path = Path(source).expanduser()
+    path = expanded(source)
     if not source or not path.exists():
         raise ValueError(
             f"there is no run {str(source)!r}. Give a run folder, a checkpoint, a CSV file, "

@@ -20,6 +20,7 @@ from pyramid_env import Game, solve
         ("evaluate --rules easy", "easy"),
         ("evaluate --agents gredy", "no agent 'gredy'"),
         ("evaluate --agents greedy,greedy", "two agents"),
+        ("evaluate --agents ~nobody-at-all/a.py:A", "no file"),
         ("evaluate --agents ,", "at least one"),
         ("evaluate --agents a=runs/x*", "nothing matches"),
         ("evaluate --deals 0", "empty"),

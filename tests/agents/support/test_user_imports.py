@@ -155,8 +155,8 @@ def test_jobs_work_with_libraries_outside_site():
 @pytest.mark.parametrize("installed", [False, True])
 def test_a_library_is_known_by_its_installers_record(monkeypatch, installed):
     write_agent("lib", FIRST)
-    if installed:
-        Path("lib/helper-1.0.dist-info").mkdir()
+    Path("lib/some-1.0.dist-info").mkdir()
+    Path("lib/some-1.0.dist-info/RECORD").write_text("other/a.py,,\n" + "helper.py,," * installed)
     monkeypatch.syspath_prepend(Path("lib").absolute())
     importlib.import_module("helper")
     assert is_users("helper") != installed
