@@ -121,7 +121,7 @@ class _Lender:
         if len(owners) > 1:
             places = " or ".join(map(str, owners))
             raise ImportError(f"{name} could be {places}; import it at the top of each agent")
-        loader: Any = cls(*owners.values(), for_good=bool(usual)) if owners else None
+        loader: Any = cls(owners.popitem()[1], for_good=bool(usual)) if owners else None
         return loader and ModuleSpec(name, loader)
 
     def __init__(self, owner: Imports, for_good: bool) -> None:
@@ -143,7 +143,9 @@ class _Lender:
 
 def _find(name: str, folders: Sequence[str]) -> Path | None:
     spec = PathFinder.find_spec(name, folders)
-    return spec and Path(next(iter(spec.submodule_search_locations or ()), str(spec.origin)))
+    if spec is None:
+        return None
+    return Path(next(iter(spec.submodule_search_locations or ()), str(spec.origin)))
 
 
 def _is_same(first: Path | None, second: Path | None) -> bool:

@@ -65,8 +65,8 @@ def main(arguments: list[str]) -> int:
     seconds_per_move = max(0.02, 1 / (args.speed or Arguments.speed))
     write_all(
         [
-            lambda: args.save and episodes[0].save(args.save),
-            lambda: args.gif and episodes[0].save_gif(args.gif, seconds_per_move),
+            lambda: episodes[0].save(args.save) if args.save else None,
+            lambda: episodes[0].save_gif(args.gif, seconds_per_move) if args.gif else None,
         ]
     )
     if _show(episodes, args):
