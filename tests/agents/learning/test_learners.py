@@ -68,6 +68,12 @@ def test_outputs_are_the_same_to_the_last_bit_in_any_batch(algo):
     )
 
 
+def test_the_card_network_wins_the_same_deals_in_workers():
+    agent = {"cards": make_player(random_network("taught", depth=2), Rules(), True)}
+    here, remote = (evaluate(agent, deals=60, jobs=jobs).outcomes("cards") for jobs in (1, 2))
+    assert here.tolist() == remote.tolist() and len(set(here.tolist())) > 3
+
+
 def test_no_winnable_deal_is_marked_dead(rules):
     games = GameBatch(rules, range(2**32, 2**32 + 2000))
     dead = features_of(games.observe(), rules).dead
