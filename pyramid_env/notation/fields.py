@@ -52,8 +52,9 @@ def _line_fields(place: str, line: str) -> list[Field]:
     content, *comments = _COMMENT.split(line, maxsplit=1)
     pieces = ["", *_LABEL.split("\n" + _DATE.sub(" ", content))]
     others = split_words(" ".join(pieces[1::2])) if pieces[2:] and split_words(pieces[1]) else []
-    if not all(map(cards_in, others)) and is_prose(content):
-        pieces = ["", "\n" + content]  # A part's name may come up in the middle of a title.
+    only_names = pieces[4:] and not any(map(cards_in, split_words(" ".join(pieces[1::2]))))
+    if (only_names or not all(map(cards_in, others))) and is_prose(content):
+        pieces = ["", "\n" + content]  # Parts' names may come up in a title, or make up a header.
     pairs = [("#" * ("stock" not in note.lower()) + note, "") for note in comments]
     return [(place, label, text) for label, text in pairs + [*pairwise(pieces)][::2]]
 

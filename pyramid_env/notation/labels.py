@@ -18,7 +18,8 @@ _TO = " (?:(?:card|row|of|the|stock|is|at|on|to|drawn) ){0,6}"
 _TOP_FIRST = f"(?:top|apex){_TO}(?:first|down|bottom|base)|(?:from|first){_TO}(?:top|apex)"
 _TOP_LAST = f"(?:bottom|base|last){_TO}(?:first|up|top|apex)|from{_TO}(?:bottom|base|right)"
 _TOP_LAST += f"|top{_TO}(?:last|end|right)|reversed?|backwards?"
-_OTHER_ORDER = r"right to left|by columns?|stock (?:first|then|before)|^stock .*pyramid$"
+_OTHER_ORDER = "right to left|by columns?|stock (?:first|then|before)"
+_OTHER_ORDER += f"|^(?:{_PARTS['Stock']}|draw draw) (?:.* )?(?:{_PARTS['Pyramid']})$"  # A header.
 
 
 class Label(NamedTuple):
