@@ -30,7 +30,8 @@ class Config:
     seed: int = 0
     steps: int = 200_000
     """Decisions to train for, rounded up to whole rollouts."""
-    out: Path = Path("weights/0.pt")
+    out: Path | None = None
+    """By default weights/SEED.pt. The curve goes beside it."""
     rules: str = "standard"
     deals: int = 2000
     """Deals for each point of the curve, and for the final table."""
@@ -154,8 +155,9 @@ def main(config: Config) -> None:
     torch.set_num_threads(1)
     torch.manual_seed(config.seed)
     player, started = Player(config.rules), time.monotonic()
-    config.out.parent.mkdir(parents=True, exist_ok=True)
-    with config.out.with_suffix(".csv").open("w", newline="", buffering=1) as file:
+    out = config.out or Path(f"weights/{config.seed}.pt")
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with out.with_suffix(".csv").open("w", newline="", buffering=1) as file:
         curve = csv.writer(file)
         curve.writerow(["steps", "seconds", "win_rate"])
         for steps in train(player.policy, config):
@@ -163,9 +165,9 @@ def main(config: Config) -> None:
             seconds, win_rate = time.monotonic() - started, result["ppo"].win_rate
             curve.writerow([steps, round(seconds, 1), win_rate])
             print(f"{steps:>9,} decisions  {seconds:4.0f} s  {win_rate:.1%} of validation deals")
-    torch.save(player.policy.state_dict(), config.out)
+    torch.save(player.policy.state_dict(), out)
 
-    agents = {"greedy": "greedy", "ppo": Player(config.rules, config.out)}
+    agents = {"greedy": "greedy", "ppo": Player(config.rules, out)}
     result = evaluate(agents, config.rules, config.deals)
     print(markdown(result))
     assert not result.errors

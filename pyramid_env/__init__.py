@@ -1,11 +1,23 @@
 """Pyramid Solitaire for Gymnasium. Importing this package registers the environments."""
 
+import importlib
+import importlib.util
+from typing import Any
+
 import lazy_loader
 
 from ._support.former_paths import keep_former_paths
 from .envs.registration import register_environments
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+_public_name, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+
+
+def __getattr__(name: str) -> Any:
+    """A module, such as `observation`, loads on first use as the public names do."""
+    if name.isalpha() and name not in __all__ and importlib.util.find_spec(f"{__name__}.{name}"):
+        return importlib.import_module(f"{__name__}.{name}")
+    return _public_name(name)
+
 
 register_environments()
 keep_former_paths(

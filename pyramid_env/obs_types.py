@@ -70,7 +70,8 @@ class DictForm:
 
     def observe_each(self, games: Records, rows: NDArray[np.int64]) -> list[Observation]:
         """A separate observation of each of some games."""
-        return [*map(self.of_block, vector_form("flat", True).observe_each(games, rows))]
+        blocks = vector_form("flat", True).observe_each(games, rows)  # That is one game's block.
+        return [*map(self.of_block, blocks)]
 
     def __reduce__(self) -> tuple[type, tuple[bool]]:
         return DictForm, (self.memory,)
@@ -87,16 +88,16 @@ class VectorForm:
         self.one_hot, self.memory = one_hot, memory
         self.fields = FIELDS if memory else FIELDS_WITHOUT_MEMORY
         highest = np.concatenate([[each.highest] * each.length for each in self.fields.values()])
-        self._highest = (
+        self._space_high = (
             np.ones((highest + 1).sum(), np.int8) if one_hot else highest.astype(np.int8)
         )
-        self.row_bytes = len(self._highest)
+        self.row_bytes = len(self._space_high)
         self.layout = np.array([(self.row_bytes, one_hot, memory)], VECTOR_LAYOUT)
         # The mask comes first, and the second of a flag's two one-hot entries is the flag itself.
         self._mask_entries = slice(1, 2 * ACTIONS, 2) if one_hot else slice(ACTIONS)
 
     def space(self) -> spaces.Box:
-        return spaces.Box(np.zeros_like(self._highest), self._highest, dtype=np.int8)
+        return spaces.Box(np.zeros_like(self._space_high), self._space_high, dtype=np.int8)
 
     def observe(self, games: Records, rows: NDArray[np.int64], block: Block) -> None:
         """Write some games' rows into a block for all of them."""

@@ -8,7 +8,6 @@ from gymnasium.vector import AutoresetMode
 
 from pyramid_agents import PyramidVecEnv
 from pyramid_env import PyramidEnv, PyramidVectorEnv
-from pyramid_env.envs.options import Options
 
 ENVIRONMENTS = [PyramidEnv, PyramidVectorEnv, PyramidVecEnv]
 
@@ -19,8 +18,7 @@ def defaults_of(kind):
 
 
 def test_shared_arguments_have_the_same_defaults():
-    options, single, vector, sb3 = map(defaults_of, [Options, *ENVIRONMENTS])
-    assert single == options | {"render_mode": None}
+    single, vector, sb3 = map(defaults_of, ENVIRONMENTS)
     assert single.items() < vector.items()
     assert vector == sb3 | {"autoreset_mode": AutoresetMode.NEXT_STEP}
 

@@ -18,7 +18,6 @@ from pyramid_agents.cli import COMMANDS
 from pyramid_agents.learning.checkpoints import load_checkpoint
 from pyramid_agents.learning.config import CONFIGS
 from pyramid_env import ENV_IDS, Game, as_batch
-from pyramid_env.envs.options import Options
 
 STORED = DATA / "format-1"
 PINNED = json.loads((DATA / "pinned.json").read_text())
@@ -46,7 +45,7 @@ def python_interface():
         for package in (pyramid_env, pyramid_agents)
         for name in package.__all__
     }
-    for name, value in (public | {"environment": Options.__init__}).items():
+    for name, value in public.items():
         yield name
         if inspect.isfunction(value) or (
             inspect.isclass(value)

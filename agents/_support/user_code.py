@@ -46,7 +46,7 @@ def build_user_agent(source: str, name: str, rules: Rules, weights: str | None =
     if paths and not (weights and paths[0].exists()):
         raise ValueError(f"there is no file {weights!r} to give to {source}:{name}")
     # As when Python runs it, a file imports from its own folder and a module from the current one.
-    imports = Imports(path.resolve().parent if path else Path.cwd())
+    imports = Imports([path.resolve().parent if path else Path.cwd()])
     try:
         with imports.entered():
             _warn_of_taken_names(imports, path)

@@ -8,6 +8,7 @@ import threading
 import weakref
 from collections.abc import Collection, Iterator, Sequence
 from importlib.machinery import ModuleSpec, PathFinder
+from itertools import dropwhile, takewhile
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -15,18 +16,21 @@ from typing import Any
 from .libraries import is_users, place_of
 
 _LOCK = threading.RLock()  # Threads share one path and one table of modules.
-_BY_AGENT: dict[int, "Imports"] = {}
-_ENTERED: list["Imports"] = []
-_LENT: dict[str, "Imports"] = {}
+_BY_AGENT: dict[int, "Imports"] = {}  # By the agent's id.
+_ENTERED: list["Imports"] = []  # Those whose agents' code is running.
+_LENT: dict[str, "Imports"] = {}  # Modules that the caller sees until some agent's code runs.
 
 
 class Imports:
-    """One agent's folders and modules, which Python sees only while that agent's code runs."""
+    """One agent's folders and modules, which Python sees only while that agent's code runs.
 
-    def __init__(self, *folders: str | Path) -> None:
+    The folders go `ahead` of the caller's path, or `behind` it.
+    """
+
+    def __init__(self, ahead: Sequence[str | Path], behind: Sequence[str] = ()) -> None:
         importlib.invalidate_caches()
         self.modules: dict[str, ModuleType] = {}
-        self._set_folders(folders)
+        self._set_folders(ahead, behind)
 
     def attach_to(self, agent: object) -> None:
         _BY_AGENT[id(agent)] = self
@@ -39,7 +43,9 @@ class Imports:
 
     def find(self, name: str) -> Path | None:
         """Where the agent's own top-level module of this name is."""
-        return _find(name, self.folders) if name in self._names else None
+        if name in self._names:
+            return _find(name, self._around([]))
+        return place_of(self.modules.get(name))
 
     def taken_names(self) -> set[str]:
         """The agent's modules in whose place something else is loaded."""
@@ -47,7 +53,7 @@ class Imports:
             name
             for name in self._names & sys.modules.keys()
             if (own := self.find(name))
-            and own == _find(name, [*self.folders, *sys.path])
+            and own == _find(name, self._around(sys.path))
             and not _is_same(own, place_of(sys.modules[name]))
         }
 
@@ -66,14 +72,17 @@ class Imports:
         path, loaded = sys.path.copy(), set(sys.modules)
         try:
             _ENTERED.append(self)
-            sys.path[:0] = self.folders
+            sys.path[:] = self._around(path)
             sys.modules.update(self.modules)
             yield
         finally:
-            if added := [each for each in sys.path if each not in (*path, *self.folders)]:
-                self._set_folders([*added, *self.folders])
-            new = (sys.modules.keys() - loaded) & self._names
-            self.modules = _take_out({name for name in new if self._owns(name)})
+            if sys.path != self._around(path):
+                self._adopt_additions(path)
+            # Modules are listed as they finish loading, so any after one of the agent's own may
+            # have imported it, as a base class that several agents share does.
+            new = (name for name in sys.modules.copy() if name not in loaded and "." not in name)
+            later = dropwhile(lambda name: not self._owns(name), new)
+            self.modules = _take_out({n for n in later if n in self.modules or is_users(n)})
             sys.modules.update(hidden)
             sys.path[:] = path
             _ENTERED.remove(self)
@@ -83,10 +92,23 @@ class Imports:
             return True
         return is_users(name) and _is_same(self.find(name), place_of(sys.modules[name]))
 
-    def _set_folders(self, folders: Sequence[str | Path]) -> None:
-        self.folders = [str(Path(folder).resolve()) for folder in folders]
-        self._names = {name.partition(".")[0] for name in self.modules}
-        for folder in self.folders:
+    def _around(self, path: Sequence[str]) -> list[str]:
+        return [*self.ahead, *path, *self.behind]
+
+    def _adopt_additions(self, callers_path: Sequence[str]) -> None:
+        ahead = list(
+            takewhile(lambda each: each in self.ahead or each not in callers_path, sys.path)
+        )
+        behind = [each for each in sys.path[len(ahead) :] if each not in callers_path]
+        self._set_folders(ahead, behind)
+
+    def _set_folders(self, ahead: Sequence[str | Path], behind: Sequence[str]) -> None:
+        self.ahead, self.behind = (
+            tuple(dict.fromkeys(str(Path(folder).resolve()) for folder in folders))
+            for folders in (ahead, behind)
+        )
+        self._names: set[str] = set()
+        for folder in self._around([]):
             with contextlib.suppress(OSError):
                 self._names |= {file.partition(".")[0] for file in os.listdir(folder)}  # noqa: PTH208
 
@@ -121,11 +143,11 @@ class _Lender:
         if len(owners) > 1:
             places = " or ".join(map(str, owners))
             raise ImportError(f"{name} could be {places}; import it at the top of each agent")
-        loader: Any = cls(owners.popitem()[1], for_good=bool(usual)) if owners else None
+        loader: Any = cls(owners.popitem()[1], bool(usual)) if owners else None
         return loader and ModuleSpec(name, loader)
 
-    def __init__(self, owner: Imports, for_good: bool) -> None:
-        self._owner, self._for_good = owner, for_good
+    def __init__(self, owner: Imports, is_on_callers_path: bool) -> None:
+        self._owner, self._is_on_callers_path = owner, is_on_callers_path
 
     def create_module(self, spec: ModuleSpec) -> None:
         return None
@@ -137,7 +159,7 @@ class _Lender:
             importlib.import_module(name)
             family = _family({name})
         sys.modules.update(family)
-        if not self._for_good:
+        if not self._is_on_callers_path:
             _LENT[name] = self._owner
 
 

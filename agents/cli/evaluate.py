@@ -80,9 +80,9 @@ def main(arguments: list[str]) -> int:
     pair = _pair_to_compare(args, stored)
     if stored and args.agents is None:
         result = stored.against(args.baseline) if args.baseline else stored
+        write_all(_writers(result, args, quiet))
     else:
         result = _play(args, typed, stored, quiet)
-    write_all(_writers(result, args, quiet))
     tell = report if quiet else lambda line: print(printable(line))
     for line in _differences(result, pair):
         tell(line)
@@ -98,9 +98,11 @@ def _check(args: Arguments) -> None:
         raise ValueError(f"--mistakes must be 0 or more, not {args.mistakes}")
     if args.load and args.mistakes:
         raise ValueError("--load does not play its agents again, so it takes no --mistakes")
-    for name in _ONLY_FOR_PLAYING if args.load and args.agents is None else ():
-        if getattr(args, name) != getattr(Arguments, name):
-            raise ValueError(f"--load plays nothing, so it takes no --{name.replace('_', '-')}")
+    changed = [
+        each for each in _ONLY_FOR_PLAYING if getattr(args, each) != getattr(Arguments, each)
+    ]
+    if changed and args.load and args.agents is None:
+        raise ValueError(f"--load plays nothing, so it takes no --{changed[0].replace('_', '-')}")
     if args.chart is not None:
         from .._support.figures import figure_format
 
@@ -133,10 +135,15 @@ def _pair_to_compare(args: Arguments, stored: "Result | None") -> list[str]:
 
 
 def _play(args: Arguments, typed: set[str], stored: "Result | None", quiet: bool) -> "Result":
-    """If the play is cut short, what was finished is written on the way out."""
+    """Play, and write what was finished, even on the way out if the play is cut short."""
     from ..evaluation.evaluate import add_agents, evaluate
 
-    partial: list[Result] = []
+    result: Result | None = None
+
+    def keep(so_far: "Result") -> None:
+        nonlocal result
+        result = so_far
+
     try:
         with progress() as show_progress, prints_diverted():
             options: dict[str, Any] = {
@@ -147,18 +154,18 @@ def _play(args: Arguments, typed: set[str], stored: "Result | None", quiet: bool
                 "batch_size": args.batch_size,
                 "max_nodes": args.max_nodes,
                 "on_progress": show_progress,
-                "on_partial": partial.append,
+                "on_partial": keep,
             }
             if stored:
-                return add_agents(stored, args.agents or "", **options)
-            options |= {"split": args.split, "memory": not args.no_memory}
-            return evaluate(args.agents, args.rules, parse_deals(args.deals), **options)
+                result = add_agents(stored, args.agents or "", **options)
+            else:
+                options |= {"split": args.split, "memory": not args.no_memory}
+                result = evaluate(args.agents, args.rules, parse_deals(args.deals), **options)
+        return result
     finally:
-        for result in partial:
-            if len(result.finished) > len(stored.finished if stored else ()):
-                write_all(_writers(result, args, quiet))
-            else:  # A result with nothing new must not replace an earlier one.
-                _report_errors(result)
+        if result is not None:
+            is_new = len(result.finished) > len(stored.finished if stored else ())
+            write_all(_writers(result, args, quiet, may_replace=is_new or not result.partial))
 
 
 def _load(args: Arguments, typed: set[str]) -> "Result":
@@ -187,12 +194,16 @@ def _deals_asked_for(args: Arguments, typed: set[str], stored: range) -> range:
     return split_deals(args.split if "split" in typed else split, offsets)
 
 
-def _writers(result: "Result", args: Arguments, quiet: bool) -> Iterator[Callable[[], None]]:
+def _writers(
+    result: "Result", args: Arguments, quiet: bool, may_replace: bool = True
+) -> Iterator[Callable[[], None]]:
     """The files go before the table, since standard output may be slow."""
     from ..evaluation.reports import markdown, per_deal_csv, terminal_table
     from ..evaluation.result_file import result_json
 
     def writer(path: str, form: Any) -> Callable[[], None]:
+        if not may_replace and Path(path).is_file():
+            return lambda: report(f"{path} is left as it was, since no agent finished")
         return lambda: write_output(path, form(result))
 
     for path, form in (
@@ -221,7 +232,9 @@ def _report_errors(result: "Result") -> None:
 
 
 def _differences(result: "Result", pair: list[str]) -> Iterator[str]:
-    for name, other in (pair, pair[::-1]) if pair and result.errors.keys().isdisjoint(pair) else ():
+    if not pair or result.errors.keys() & pair:
+        return
+    for name, other in (pair, pair[::-1]):
         deals = result.won_only_by(name, other)
         listed = " ".join(map(str, deals[:_MOST_DEALS_LISTED]))
         more = " ... (--csv has them all)" if len(deals) > _MOST_DEALS_LISTED else ""

@@ -114,11 +114,8 @@ def add_agents(
     def joined(added: Result) -> Result:
         return replace(merge_results(result, added), baseline=baseline)
 
-    def on_partial_addition(added: Result) -> None:
-        if on_partial:
-            on_partial(joined(added))
-
-    return joined(_play(new, plan, workers, batch_size, on_progress, on_partial_addition))
+    on_added = (lambda added: on_partial(joined(added))) if on_partial else None
+    return joined(_play(new, plan, workers, batch_size, on_progress, on_added))
 
 
 def default_agents(rules: Rules, memory: bool = True) -> list[str]:

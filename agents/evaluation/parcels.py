@@ -55,7 +55,7 @@ def _load(parcel: SpecParcel) -> Any:
 class PickledParcel:
     data: bytes
     surroundings: _Surroundings | None = None
-    own_folders: tuple[str, ...] = ()  # For what it imports only once it plays.
+    own_folders: tuple[tuple[str, ...], ...] = ()  # For what it imports only once it plays.
 
     def open(self) -> Any:
         if self.surroundings:
@@ -80,7 +80,7 @@ def pack(agent: Any, spec: str | None, rules: Rules, for_cluster: bool) -> Parce
         return PickledParcel(cloudpickle.dumps(agent), _Surroundings())
     if spec and _loads_the_same_anywhere(spec):
         return SpecParcel(spec, rules)
-    own_folders = tuple(imports.folders) if imports else ()
+    own_folders = (imports.ahead, imports.behind) if imports else ()
     with contextlib.suppress(Exception):
         return PickledParcel(pickle_with_code(agent), _Surroundings(), own_folders)
     # Code that cannot be pickled, such as a module that holds a lock, can still be imported.

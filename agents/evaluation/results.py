@@ -37,6 +37,10 @@ class Entry:
     def is_oracle(self) -> bool:
         return self.spec == ORACLE
 
+    def wins_among(self, outcomes: NDArray[np.int8], rules: Rules) -> NDArray[np.bool_]:
+        """Which of some outcomes of this agent's are wins; for the oracle, winnable."""
+        return outcomes == WINNABLE if self.is_oracle else rules.is_won(outcomes)
+
 
 @dataclass(frozen=True)
 class Score:
@@ -147,8 +151,7 @@ class Result:
 
     def won(self, name: str) -> NDArray[np.bool_]:
         """For each deal, whether the agent won it; for the oracle, whether it is winnable."""
-        outcomes = self.outcomes(name)
-        return outcomes == WINNABLE if self.entry(name).is_oracle else self.rules.is_won(outcomes)
+        return self.entry(name).wins_among(self.outcomes(name), self.rules)
 
     def won_only_by(self, name: str, other: str) -> NDArray[np.int64]:
         """The deal numbers that one agent won and the other did not."""

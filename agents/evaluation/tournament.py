@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pyramid_env import WINNABLE, GameBatch, Rules
+from pyramid_env import GameBatch, Rules
 
 from .._support.text import printable
 from .._support.user_imports import own_imports
@@ -70,8 +70,9 @@ class Tournament:
     on_progress: OnProgress | None = None
 
     def run(self) -> None:
-        for player in () if self.workers.is_local else self.players:
-            self._pack(player)
+        if not self.workers.is_local:
+            for player in self.players:
+                self._pack(player)
         try:
             if self._play(self.players):
                 # Any of those that were playing may be to blame, so each goes on alone.
@@ -93,8 +94,7 @@ class Tournament:
     def _stopped(self, player: Player, cause: str) -> str:
         if not player.played:
             return cause
-        outcomes = player.outcomes[: player.played]
-        won = outcomes == WINNABLE if player.entry.is_oracle else self.plan.rules.is_won(outcomes)
+        won = player.entry.wins_among(player.outcomes[: player.played], self.plan.rules)
         return f"{cause}, after {np.count_nonzero(won):,} wins in the first {player.played:,} deals"
 
     def _play(self, players: Sequence[Player]) -> str | None:

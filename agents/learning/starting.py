@@ -1,10 +1,10 @@
 """How a new run starts: with fresh weights, or with another run's."""
 
 from dataclasses import fields
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .. import pretrained
+from .._support.storage import expanded
 from .config import Config, make_config
 from .runs import weights_at
 
@@ -47,4 +47,4 @@ def _source(config: Config) -> "Checkpoint":
 
     if config.start_from in pretrained.LEARNERS:
         return load_checkpoint(pretrained.required_weights(config.start_from, config.rules))
-    return load_checkpoint(weights_at(Path(str(config.start_from)).expanduser()))
+    return load_checkpoint(weights_at(expanded(str(config.start_from))))

@@ -16,7 +16,7 @@ from .._support.generators import BorrowedGenerators
 from .._support.inference import torch_threads
 from .._support.storage import PathLike, write_atomically
 from ..heuristics import GreedyAgent
-from ..play.rollout import win_rate
+from ..play.rollout import AgentError, win_rate
 from .algorithms.dqn import DQNLearner
 from .algorithms.learner import Learner, OnScreening
 from .algorithms.ppo import PPOLearner
@@ -194,7 +194,10 @@ class _Trainer:
     def _validate(self) -> None:
         config, progress = self.config, self.progress
         player = make_player(self.network, config.rules, config.skips_forced)
-        rate = win_rate(player, config.rules, self.deals)
+        try:
+            rate = win_rate(player, config.rules, self.deals)
+        except AgentError as error:
+            raise error.__cause__ or error from None  # The player is ours, and may have diverged.
         progress.validations.append(Validation(progress.steps, round(progress.seconds, 1), rate))
         self.log.add_scalar("validation/win_rate", rate, progress.steps)
         self.log.add_scalar("validation/greedy_win_rate", self.greedy_rate, progress.steps)

@@ -24,7 +24,7 @@ from pyramid_env.observation import FIELDS, Observation, field_of
 
 from .._support.generators import BorrowedGenerators
 from .._support.inference import in_blocks
-from .._support.storage import PathLike
+from .._support.storage import PathLike, expanded
 from ..protocol import Actions, ChoosingAgent
 from .normalizing import Statistics, statistics_for, trained_on_scaled
 
@@ -117,9 +117,9 @@ def _model_and_statistics(files: str) -> tuple[Path, Path | None]:
     # Folders' names may hold @ too, so the model is the longest start that is a file.
     parts = files.split("@")
     for count in range(len(parts), 0, -1):
-        model, rest = Path("@".join(parts[:count])).expanduser(), parts[count:]
+        model, rest = expanded("@".join(parts[:count])), parts[count:]
         if model.is_file():
-            return model, Path("@".join(rest)).expanduser() if rest else None
+            return model, expanded("@".join(rest)) if rest else None
     raise ValueError(f"there is no model file {files}")
 
 

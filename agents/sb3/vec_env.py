@@ -35,7 +35,8 @@ class PyramidVecEnv(VecEnv):
     row is dealt anew in the same step, and its info has the `terminal_observation`.
 
     **Info.** To keep steps fast, a game's info is empty except when its episode ends or its action
-    is illegal. It then has the environment's keys, and at the end those that SB3 expects.
+    is illegal. It then has `cards_cleared`, `illegal_action` and `deal`, and at the end those that
+    SB3 expects.
 
     `get_attr`, `set_attr` and `env_method` treat each chosen game as a `PyramidEnv`.
 

@@ -16,6 +16,11 @@ from .state import NO_ACTION, GameRecord
 _NEW_DECK = np.array(NEW_DECK, np.int8)
 
 
+def new_scratch_deck() -> NDArray[np.int8]:
+    """Room for `start_deal` to shuffle in, since compiled code may not allocate."""
+    return np.empty(DECK_SIZE, np.int8)
+
+
 @compiled
 def _shuffle_deal(deck: NDArray[np.int8], deal: int) -> None:
     """Write the deck that a deal number names."""

@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import itertools
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -12,8 +13,9 @@ from numpy.typing import NDArray
 from .._support.arrays import as_rows
 from .._support.checks import check_integer
 from ..deals import Deals
-from .options import UNKNOWN_SEED, check_deals, seed_from_generators
+from .options import check_deals
 from .rendering import check_render_mode, render_view
+from .seeding import UNKNOWN_SEED, seed_from_generators
 from .single import PyramidEnv
 from .starts import game_for_row
 
@@ -119,15 +121,19 @@ class EachGame:
         self._set_each_deals(dict.fromkeys(self.rows, deals))
         return [None] * len(self.rows)
 
-    def set_wrapper_attr(self, name: str, value: Any) -> list[bool]:
-        self.set(name, [value] * len(self.rows))
-        return [True] * len(self.rows)
+    def set_wrapper_attr(self, name: str, value: Any, *, force: bool = True) -> list[bool]:
+        own = self._envs._own_attributes.get(name, {})
+        is_set = [force or row in own or self._is_built_in(name) for row in self.rows]
+        if rows := list(itertools.compress(self.rows, is_set)):
+            EachGame(self._envs, rows).set(name, [value] * len(rows))
+        return is_set
 
     def _deals_of_all(self) -> list[Any]:
         deals = self._envs._options.deals
         return deals * (self._envs.num_envs // len(deals))
 
     def _set_each_deals(self, by_row: Mapping[int, Deals | None]) -> None:
+        # A list that many games are given is checked once, and stays one object.
         distinct = {id(deals): deals for deals in by_row.values()}
         checked = {key: check_deals(deals) for key, deals in distinct.items()}
         of_all = self._deals_of_all()
@@ -152,9 +158,9 @@ class EachGame:
 
     def _shared(self, name: str) -> Any:
         value = getattr(self._envs, name)
-        if inspect.ismethod(value):
+        if inspect.ismethod(value) or value is self._envs:
             raise AttributeError(
-                f"a native batch has no method {name!r} for each game; it has {', '.join(_METHODS)}"
+                f"a native batch has no {name!r} for each game; it has {', '.join(_METHODS)}"
             )
         return value
 

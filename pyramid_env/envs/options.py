@@ -8,30 +8,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._support.checks import check_choice, check_flag, check_integer
+from .._support.checks import check_choice, check_flag
 from .._support.records import Records
 from ..deals import SPLITS, Deals, as_deal_array, check_deal
-from ..engine.step import (
-    IGNORE,
-    LISTED,
-    RAISE,
-    SETTINGS,
-    TERMINATE,
-    seed_streams,
-    start_next_deals,
-)
-from ..layout import DECK_SIZE
+from ..engine.dealing import new_scratch_deck
+from ..engine.step import IGNORE, LISTED, RAISE, SETTINGS, TERMINATE, start_next_deals
 from ..obs_types import form_of
 from ..observation import FIELDS
 from ..rules import Rules, as_rules
+from .seeding import seed_rows
 from .specs import deals_from_json, rules_from_json
 from .starts import start_as_chosen
 
 REWARDS = ("progress", "win")
 ON_ILLEGAL = {"ignore": IGNORE, "terminate": TERMINATE, "raise": RAISE}
-SEED_MODULUS = 2**64
-UNKNOWN_SEED = -1  # Gymnasium's `np_random_seed` once a generator has been assigned.
-_SEED_BYTES = 8
 
 CheckedDeals = range | NDArray[np.int64]
 
@@ -52,17 +42,15 @@ class Options:
 
     def __init__(
         self,
-        rules: Rules | str = "standard",
-        reward: str = "progress",
-        on_illegal: str = "ignore",
-        illegal_reward: float = -0.01,
-        skip_forced: bool = False,
-        memory: bool = True,
-        deals: Deals | None = None,
-        obs_type: str = "dict",
-        **unknown: object,
+        rules: Rules | str,
+        reward: str,
+        on_illegal: str,
+        illegal_reward: float,
+        skip_forced: bool,
+        memory: bool,
+        deals: Deals | None,
+        obs_type: str,
     ) -> None:
-        refuse_unknown(unknown)
         if not isinstance(illegal_reward, int | float | np.number) or not math.isfinite(
             illegal_reward
         ):
@@ -87,21 +75,21 @@ class Options:
             self.draw_from([self.listed_deals if len(self.listed_deals) else deal_range])
 
     def draw_from(self, deals: Sequence[CheckedDeals]) -> None:
-        """Set the deals of all games, or of each."""
+        """Set the deals of all games, or of each. Games that share a list store it once."""
         distinct = {id(each): each for each in deals}
-        lists, listed_count, sources = [np.empty(0, np.int64)], 0, {}
+        lists, listed_count, spans = [np.empty(0, np.int64)], 0, {}
         for key, each in distinct.items():
             if isinstance(each, range):  # It may be too long to list, or even for `len`.
                 count = (each[-1] - each[0]) // each.step + 1
-                sources[key] = (each[0], each.step if count > 1 else 1, count)
+                spans[key] = (each[0], each.step if count > 1 else 1, count)
             else:
-                sources[key] = (listed_count, LISTED, len(each))
+                spans[key] = (listed_count, LISTED, len(each))
                 lists.append(each)
                 listed_count += len(each)
         self.deals = list(deals[:1] if len(distinct) == 1 else deals)
         settings = self.settings[:1].repeat(len(self.deals))
         settings[["first_deal", "deal_stride", "deal_count"]] = [
-            sources[id(each)] for each in self.deals
+            spans[id(each)] for each in self.deals
         ]
         self.settings, self.listed_deals = settings, np.concatenate(lists)
 
@@ -118,7 +106,7 @@ class Options:
         """Restart some rows, given the seeds of those that have one. Bad input changes nothing."""
         left_to_chance = start_as_chosen(games, rows, self.rules, options)
         if seeds:
-            _seed(games, seeds)
+            seed_rows(games, seeds)
         if len(left_to_chance):
             self.start_next_deals(games, left_to_chance)
 
@@ -143,32 +131,3 @@ def check_deals(deals: Deals | None, stacklevel: int = 3) -> CheckedDeals:
             stacklevel=stacklevel,
         )
     return checked
-
-
-def check_seed(seed: object) -> int:
-    return check_integer("a seed", seed, 0)
-
-
-def new_scratch_deck() -> NDArray[np.int8]:
-    return np.empty(DECK_SIZE, np.int8)
-
-
-def seed_at_random(games: Records) -> None:
-    games["stream"] = np.random.default_rng().integers(SEED_MODULUS, size=len(games), dtype="u8")
-
-
-def seed_from_generators(games: Records, generators: Mapping[int, Any]) -> None:
-    """Seed some rows, each with a draw from its generator, or at random where that is None."""
-    for generator in generators.values():
-        if not isinstance(generator, np.random.Generator | np.random.RandomState | None):
-            raise ValueError(f"np_random must be a NumPy Generator, not {generator!r}")
-    seeds = {
-        row: int.from_bytes((generator or np.random.default_rng()).bytes(_SEED_BYTES))
-        for row, generator in generators.items()
-    }
-    _seed(games, seeds)
-
-
-def _seed(games: Records, seeds: Mapping[int, int]) -> None:
-    values = np.array([seed % SEED_MODULUS for seed in seeds.values()], np.uint64)
-    seed_streams(games, np.array(list(seeds), np.int64), values)

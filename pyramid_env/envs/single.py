@@ -15,15 +15,9 @@ from ..game import Game
 from ..obs_types import Observations
 from ..observation import OBSERVATION_BYTES, Block
 from ..rules import Rules
-from .options import (
-    UNKNOWN_SEED,
-    Options,
-    check_deals,
-    check_seed,
-    seed_at_random,
-    seed_from_generators,
-)
+from .options import Options, check_deals, refuse_unknown
 from .rendering import RENDER_FPS, RENDER_MODES, check_render_mode, render_view
+from .seeding import UNKNOWN_SEED, check_seed, seed_at_random, seed_from_generators
 from .specs import HasPortableSpec
 from .starts import START_OPTIONS, check_reset_options
 
@@ -33,7 +27,7 @@ class PyramidEnv(HasPortableSpec, gym.Env[Observations, int | np.integer]):
 
     **Observation.** A `Dict` of `int8` vectors, which is what a player with perfect memory knows.
     Ranks run from 1 to 13, and 0 is no card. The nine *slots* are the exposed card of each of the
-    seven columns, the top of the waste, and the top of an open stock.
+    seven lanes, the top of the waste, and the top of an open stock.
 
     - `action_mask` (46): 1 for each legal action.
     - `pyramid` (28): the rank at each position, row by row from the apex.
@@ -55,7 +49,7 @@ class PyramidEnv(HasPortableSpec, gym.Env[Observations, int | np.integer]):
     number gives the stock away, so keep it from agents.
 
     Args:
-        rules: A `Rules` or a preset's name.
+        rules: A `Rules` or a preset's name, or several joined by commas.
         reward: `"progress"` as above, or `"win"` for the 1 alone.
         on_illegal: `"ignore"` moves nothing, `"terminate"` loses the game, and `"raise"` raises
             `IllegalActionError`.
@@ -86,16 +80,9 @@ class PyramidEnv(HasPortableSpec, gym.Env[Observations, int | np.integer]):
         render_mode: str | None = None,
         **unknown: Never,
     ) -> None:
+        refuse_unknown(unknown)
         self._options = Options(
-            rules,
-            reward,
-            on_illegal,
-            illegal_reward,
-            skip_forced,
-            memory,
-            deals,
-            obs_type,
-            **unknown,
+            rules, reward, on_illegal, illegal_reward, skip_forced, memory, deals, obs_type
         )
         self.rules = self._options.rules
         self.render_mode = check_render_mode(render_mode)

@@ -14,6 +14,7 @@ from .._support.arrays import as_array
 from .._support.checks import check_choice, check_flag, check_integer
 from ..actions import ACTIONS, as_actions
 from ..deals import Deals
+from ..engine.dealing import new_scratch_deck
 from ..engine.state import copy_rows, new_games
 from ..engine.step import NO_ROW, Outcomes, first_refused_row, step_rows, step_rows_to_vectors
 from ..game import Game
@@ -21,17 +22,11 @@ from ..obs_types import Observations, VectorForm
 from ..observation import new_block
 from ..rules import Rules
 from .each_game import EachGame
-from .options import (
-    UNKNOWN_SEED,
-    Options,
-    check_deals,
-    check_seed,
-    new_scratch_deck,
-    seed_at_random,
-)
+from .options import Options, check_deals, refuse_unknown
 from .outputs import Info, OutputPool, Outputs
 from .registration import MAX_EPISODE_STEPS
 from .rendering import RENDER_FPS, RENDER_MODES, check_render_mode
+from .seeding import UNKNOWN_SEED, check_seed, seed_at_random
 from .specs import HasPortableSpec
 from .starts import START_OPTIONS, check_reset_options
 from .threads import run_over_rows
@@ -104,6 +99,7 @@ class PyramidVectorEnv(HasPortableSpec, VectorEnv[Observations, Any, Any]):
         render_mode: str | None = None,
         **unknown: Never,
     ) -> None:
+        refuse_unknown(unknown)
         self.num_envs = check_integer("num_envs", num_envs, 1)
         self.autoreset_mode = _as_autoreset_mode(autoreset_mode)
         self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}
@@ -114,15 +110,7 @@ class PyramidVectorEnv(HasPortableSpec, VectorEnv[Observations, Any, Any]):
             max_episode_steps = _NO_STEP_LIMIT
 
         self._options = Options(
-            rules,
-            reward,
-            on_illegal,
-            illegal_reward,
-            skip_forced,
-            memory,
-            deals,
-            obs_type,
-            **unknown,
+            rules, reward, on_illegal, illegal_reward, skip_forced, memory, deals, obs_type
         )
         settings = self._options.settings
         settings["max_steps"] = check_integer(

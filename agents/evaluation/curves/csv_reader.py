@@ -12,6 +12,7 @@ from pyramid_env import DeckError
 from pyramid_env.notation.decoding import MAX_BYTES, plain_text
 
 from ..._support.storage import StorageError, read_limited
+from ..._support.tracebacks import is_refusal
 from ...learning.curve import CSV_HEADER
 
 _SEPARATORS = ",;\t| "
@@ -92,6 +93,8 @@ def _points(rows: list[_Row]) -> dict[int, float]:
             if steps in points and point != previous:
                 raise ValueError(f"step {steps} comes a second time; give each run its own file")
         except ValueError as error:
+            if not is_refusal(error):
+                raise
             raise ValueError(f"line {row.line}: {error}") from None
         points[steps], previous = rate, point
     return points

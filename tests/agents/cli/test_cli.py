@@ -30,6 +30,8 @@ from pyramid_env import Game, solve
         ("evaluate --deals 3,7", "--deals takes"),
         ("evaluate --json a --csv ./a", "two outputs"),
         ("evaluate --load a --rules one-pass", "takes no --rules"),
+        ("evaluate --agents sb3:~old.zip", "no model file ~old.zip"),
+        ("train --start-from ~old", "~old"),
         ("train --envs 3 --rollout-steps 3 --batch-size 4", "last batch of one"),
         ("evaluate --jobs 0", "jobs"),
         ("evaluate --json .", "is a folder"),

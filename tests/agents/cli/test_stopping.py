@@ -124,6 +124,13 @@ def test_with_no_agent_finished_an_earlier_result_stays(cli, name):
     assert "wins in the first" in err
 
 
+def test_so_does_it_when_every_agent_fails(cli):
+    Path("r.json").write_text("earlier")
+    status, _, err = cli("evaluate", "--agents", agent_that("1 / 0"), "--json", "r.json")
+    assert (status, Path("r.json").read_text()) == (1, "earlier")
+    assert "r.json is left as it was" in err
+
+
 def test_a_signal_waits_while_finished_work_is_written(cli, monkeypatch):
     monkeypatch.setattr(os, "fsync", lambda _: signal.raise_signal(signal.SIGTERM))
     status, out, _ = cli(

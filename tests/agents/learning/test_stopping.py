@@ -177,6 +177,16 @@ def test_a_diverging_run_says_so_and_keeps_its_best_weights(
         assert all(values.abs().max() < 1e6 for values in saved.values())
 
 
+def test_so_does_one_whose_divergence_first_shows_in_a_validation(tmp_path, monkeypatch):
+    def spoil(trainer, *_):
+        for weights in trainer.network.parameters():
+            weights.data.fill_(np.nan)
+
+    on_call(monkeypatch, training._Trainer, "_stage", 1, spoil)
+    with pytest.raises(ValueError, match=r"diverged after .*kept in .*best.safetensors"):
+        train("value", out=tmp_path, **TINY)
+
+
 @pytest.mark.parametrize("algo", ["ppo", "dqn", "value", "taught"])
 def test_a_run_and_its_callbacks_do_not_share_random_numbers(algo, tmp_path):
     def draw(*_):

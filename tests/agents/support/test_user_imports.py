@@ -72,6 +72,24 @@ def test_so_do_agents_that_were_loaded_earlier(style, jobs):
     assert play_episode(good, deal=0).actions != play_episode(bad, deal=0).actions
 
 
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_module_that_agents_share_gives_each_its_own_helper(monkeypatch, jobs):
+    Path("shared").mkdir()
+    Path("shared/base.py").write_text("from helper import choose")
+    monkeypatch.syspath_prepend(Path("shared").absolute())
+    good, bad = (
+        write_agent(*each, "import base as helper") for each in (("a", FIRST), ("b", LAST))
+    )
+    assert wins([good, bad], jobs=jobs) == wins([bad, good], jobs=jobs)[::-1] == [16, 0]
+
+
+@pytest.mark.parametrize(("adds", "expected"), [("append(", 16), ("insert(0, ", 0)])
+def test_a_folder_that_an_agent_adds_keeps_its_place_on_the_path(adds, expected):
+    write_agent("a/src", LAST)
+    top = f"import os, sys; sys.path.{adds}os.path.dirname(__file__) + '/src')"
+    assert wins(write_agent("a", FIRST, top, "import helper")) == [expected]
+
+
 def test_an_agent_does_not_see_anothers_folder():
     has, lacks = write_agent("a", FIRST), write_agent("a/b", "", "", "import helper", "other.py")
     for agents in ([has, lacks], [lacks, has]):

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from reference import Reference, deck_of, ranks_of
 
 from pyramid_env import DRAW, Game, Rules, action_from_slots, render_image, render_text, solve
+from pyramid_env.engine.shapes import PRESENT_BITS, SHAPE_MODULUS, SHAPE_OF
 
 WASTE = 7
 
@@ -146,3 +147,7 @@ def test_rules_are_values():
     assert Rules(np.int64(1)) == Rules.preset("one-pass")
     with pytest.raises(ValueError, match="one-pass"):
         Rules.preset("onepass")
+
+
+def test_every_shape_is_found_from_its_cards():
+    assert SHAPE_OF[PRESENT_BITS % SHAPE_MODULUS].tolist() == list(range(1430))

@@ -194,3 +194,13 @@ def test_damaged_json_arguments_are_refused(arguments):
 
 def test_minaris_own_reset_option_is_let_through():
     assert PyramidEnv().reset(options={"minari_autoseed": False, "deal": 3})[1]["deal"] == 3
+
+
+def test_an_attribute_that_is_not_forced_is_set_only_where_it_exists():
+    envs = gym.make_vec("PyramidSolitaire-v0", 2)
+    assert envs.call("set_wrapper_attr", "level", 1, force=False) == (False, False)
+    envs.set_attr("level", 1)
+    assert envs.call("set_wrapper_attr", "level", 2, force=False) == (True, True)
+    assert envs.get_attr("level") == (2, 2)
+    with pytest.raises(AttributeError, match="no 'unwrapped' for each game"):
+        envs.get_attr("unwrapped")
