@@ -43,14 +43,11 @@ def random_play(envs: Any, masks: Callable[[], Any], steps: int) -> tuple[Any, l
 
 
 def filling_arrays(batch: int = BATCH) -> Trial:
-    """The limit: allocate a step's outputs, and write every byte of them."""
+    """The limit: write every byte of a step's outputs."""
+    outputs: list[Any] = [new_block(batch), *(np.empty(batch, dtype) for dtype in OUTCOME_DTYPES)]
 
     def fill() -> None:
         for _ in range(STEPS):
-            outputs: list[Any] = [
-                new_block(batch),
-                *(np.empty(batch, dtype) for dtype in OUTCOME_DTYPES),
-            ]
             for array in outputs:
                 array.fill(1)
 

@@ -3,6 +3,7 @@
 import re
 import sys
 from dataclasses import fields
+from itertools import starmap
 from pathlib import Path
 
 import numpy as np
@@ -44,7 +45,7 @@ GIVEN = {
     "oracle": "search, the order of the stock",
 }
 _PLANNER_TASKS = 16
-_GENERATED = re.compile(r"(?<=<!-- make results -->\n).*(?=<!-- end -->)", re.DOTALL)
+_GENERATED = re.compile(r"(?<=<!-- make results -->\n).*?(?=<!-- end -->)", re.DOTALL)
 
 
 def ladder(results: dict[str, Result], planner_wins: dict[str, int]) -> str:
@@ -67,8 +68,8 @@ def seeds_section(docs: Path) -> str:
     result = evaluate({"guide": "guide", **runs}, baseline="guide", jobs=-1)
     command = command_of(load_checkpoint(files[0]).config)
     return (
-        f"## The figure to beat\n\nThree seeds of `{command}`.\n\n{markdown(result)}\n"
-        "![Three seeds' learning curves](seeds.png)\n"
+        f"## The figure to beat\n\n`{command}`, with each seed from 0 to {len(files) - 1}.\n\n"
+        f"{markdown(result)}\n![The seeds' learning curves](seeds.png)\n"
     )
 
 
@@ -140,8 +141,12 @@ def command_of(config: Config) -> str:
     usual = new_config(config.algo, {"rules": config.rules, **deciding})
     changed = {name: value for name, value in values.items() if value != getattr(usual, name)}
     options = {"algo": config.algo, "rules": config.rules.name, **deciding, "steps": config.steps}
-    flags = (f"--{name.replace('_', '-')} {value}" for name, value in (options | changed).items())
-    return " ".join(["pyramid train", *flags])
+    return " ".join(["pyramid train", *starmap(_flag, (options | changed).items())])
+
+
+def _flag(name: str, value: object) -> str:
+    name = name.replace("_", "-")
+    return f"--{'no-' * (not value)}{name}" if isinstance(value, bool) else f"--{name} {value}"
 
 
 def _table(header: list[str], rows: list[list[str]], text_columns: int = 1) -> str:
@@ -150,11 +155,14 @@ def _table(header: list[str], rows: list[list[str]], text_columns: int = 1) -> s
 
 
 def _fill(page: Path, text: str) -> None:
-    write_atomically(page, _GENERATED.sub(lambda _: text, page.read_text(encoding="utf-8")))
+    before, after = _GENERATED.split(page.read_text(encoding="utf-8"))
+    write_atomically(page, before + text + after)
 
 
 def remake(docs: Path) -> None:
     results = {preset: evaluate(None, preset, count, jobs=-1) for preset, count in DEALS.items()}
+    for result in results.values():
+        assert not result.errors, result.errors  # The ladder would only leave a blank.
     write_atomically(docs / "standard.png", chart_png(results["standard"]))
     planner_wins = {preset: play_planner(result) for preset, result in results.items()}
     sections = [

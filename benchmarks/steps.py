@@ -12,6 +12,7 @@ from pyramid_env import DRAW
 
 from . import contenders
 from .contenders import PYRAMID, pyramid_vector
+from .evaluating import race_evaluations
 from .paths import race_paths
 from .timing import Trial, hardware, race, seconds_of, use_one_core
 
@@ -23,7 +24,7 @@ PEERS: dict[str, tuple[str, Callable[[], Trial]]] = {
     "Pgx connect_four": ("vector", contenders.pgx_connect_four),
     "EnvPool Blackjack": ("vector", contenders.envpool_blackjack),
     "Gymnasium's Taxi": ("single", contenders.taxi),
-    "Allocating and filling our outputs": ("vector", contenders.filling_arrays),
+    "Only filling our outputs": ("vector", contenders.filling_arrays),
 }
 
 
@@ -99,3 +100,4 @@ if __name__ == "__main__":
     race_batch_sizes()
     race_peers()
     race_paths(REPEATS)
+    race_evaluations()

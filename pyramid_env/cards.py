@@ -9,6 +9,7 @@ ACE = 1
 KING = 13
 RANKS = 13
 PAIR_TOTAL = 13
+PAIRS = PAIR_TOTAL // 2  # Of ranks: Ace with Queen, up to 6 with 7.
 
 NO_SUIT, CLUBS, DIAMONDS, HEARTS, SPADES = range(5)
 SUITS = 4

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from helpers import DATA
 
-from pyramid_agents import features_of, load_agent
+from pyramid_agents import PyramidVecEnv, features_of, load_agent
 from pyramid_env import PRESETS, Game, afterstates, pairings, solve
 
 GAMES = 150  # Two whole groups of rows, and part of a third.
@@ -30,6 +30,27 @@ def absorb(digest, value):
     elif value is not None:
         array = np.asarray(value)
         digest.update(f"{array.dtype}{array.shape}".encode() + array.tobytes())
+
+
+def single_steps(preset, rng):
+    env = gym.make("PyramidSolitaire-v0", rules=preset)
+    steps = [env.reset(seed=5)]
+    for _ in range(500):
+        steps.append(env.step((steps[-1][0]["action_mask"] * (1 + rng.rand(46))).argmax()))
+        if steps[-1][2]:
+            steps.append(env.reset())
+    return steps
+
+
+def sb3_steps(preset, rng):
+    envs = PyramidVecEnv(8, rules=preset, max_episode_steps=70)
+    envs.seed(5)
+    steps = [envs.reset()]
+    for _ in range(200):
+        steps.append(envs.step((envs.action_masks() + rng.rand(8, 46) * 1.02).argmax(axis=1)))
+        for info in steps[-1][3]:
+            info.get("episode", {}).pop("t", None)  # The time.
+    return steps
 
 
 def digests(preset):
@@ -53,6 +74,8 @@ def digests(preset):
                 absorb(found["features"], features_of(seen, preset, with_slots=True))
                 absorb(found["features"], features_of(after.observations, preset, after.turns_card))
                 absorb(found["heuristics"], (guide.act(seen), greedy.act(seen)))
+    absorb(found["single"], single_steps(preset, rng))
+    absorb(found["sb3"], sb3_steps(preset, rng))
     for deal in range(10):
         absorb(found["solver"], solve(Game(preset, deal=deal), shortest=True).actions)
     return {name: digest.hexdigest()[:16] for name, digest in found.items()}

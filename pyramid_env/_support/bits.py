@@ -42,17 +42,22 @@ def count_bits(typing_context: Any, bits: Any) -> Any:
     return types.int64(types.int64), generate
 
 
+@intrinsic  # type: ignore[untyped-decorator]
+def without_lowest_bit(typing_context: Any, bits: Any) -> Any:
+    """Numba's own `bits - 1` is undefined for bit 63 alone, where it overflows."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.and_(arguments[0], builder.sub(arguments[0], _INT64(1)))
+
+    return types.int64(types.int64), generate
+
+
 @compiled
 def has_bit(bits: int, index: int) -> bool:
     return (bits >> index) & 1 != 0
 
 
 @compiled
-def without_lowest_bit(bits: int) -> int:
-    return bits & (bits - 1)
-
-
-@compiled
 def first_bits(count: int) -> int:
     """The set of 0 to `count - 1`, for a count below 64."""
-    return (1 << count) - 1
+    return ~(-1 << count)

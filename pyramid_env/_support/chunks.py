@@ -1,7 +1,8 @@
 """Many bytes at a time, in whatever vector instructions the CPU has.
 
 A word is an int64 whose lowest byte comes first in memory, and a chunk is 16 bytes. Arrays are
-contiguous int8, at any offset. A read may run past its array, into memory that the caller owns.
+contiguous int8, at any offset. A read or a write may run past its array, into memory that the
+caller owns.
 """
 
 from collections.abc import Iterable

@@ -24,5 +24,6 @@ def draws_and_removals(actions: NDArray[np.int64], rows: range) -> tuple[int, in
     """The two sets of a group's rows."""
     draws = 0
     for row in rows:
-        draws |= (actions[row] == DRAW) << row - rows.start
-    return draws, draws ^ (2 << len(rows) - 1) - 1
+        draws |= (actions[row] == DRAW) << (row - rows.start)
+    every_row = ~(-2 << (len(rows) - 1))  # A shift by 64 is undefined.
+    return draws, every_row & ~draws

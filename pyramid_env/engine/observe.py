@@ -50,12 +50,9 @@ def observe(game: GameRecord, block: Block, count: int, row: int) -> None:
     block[offset_of(WASTE_TOP, count, row)] = game.playable[WASTE_SLOT]
 
 
-# Each of these ends on a piece that overlaps the one before, so none writes past its field.
-
-
 @compiled
 def _write_mask(block: Block, offset: int, legal: int) -> None:
-    """Write a byte for each bit of `legal`."""
+    """Write a byte for each bit of `legal`. The last chunk overlaps, to end with the field."""
     for start in (0, CHUNK, ACTION_MASK.length - CHUNK):
         spread_bits(block, offset + start, legal >> start)
 
@@ -77,7 +74,10 @@ def _write_long(
 def copy_ranks(
     target: Block, at: int, length: int, cards: NDArray[np.int8], first: int, shown: int
 ) -> None:
-    """Fill 16 to 32 bytes with the ranks of `shown` cards from `first`, and then zeros."""
+    """Fill 16 to 32 bytes with the ranks of `shown` cards from `first`, and then zeros.
+
+    The two chunks overlap, so that neither writes past the end.
+    """
     for start in (0, length - CHUNK):
         copy_chunk(target, at + start, cards, first + start, _TOP_RANKS[shown], start)
 

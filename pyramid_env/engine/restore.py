@@ -19,7 +19,7 @@ from .._support.chunks import (
 from .._support.jit import compiled, kernel
 from .._support.records import Records
 from .._support.splitmix import shuffle
-from ..cards import ACE, KING, NO_CARD, PAIR_TOTAL, RANKS, SUITS
+from ..cards import ACE, KING, NO_CARD, PAIR_TOTAL, PAIRS, RANKS, SUITS
 from ..deals import TYPED_DECK
 from ..layout import DECK_SIZE, PYRAMID_CARDS, PYRAMID_SIZE, STOCK_SIZE
 from ..observation import OBSERVATION_BYTES, Block, ObservationLike, mask_bits, pack, unpack
@@ -39,8 +39,7 @@ from .observe import (
 from .shapes import PRESENT_BITS, SHAPE_MODULUS, SHAPE_OF
 from .state import NO_ACTION, GameRecord, new_games
 
-_PAIRS = PAIR_TOTAL // 2
-_TALLY_BYTES = (1 << BYTE_BITS * (_PAIRS + 1)) - 1
+_TALLY_BYTES = (1 << BYTE_BITS * (PAIRS + 1)) - 1
 _TOP_BITS = 0x80 * EACH_BYTE & _TALLY_BYTES
 _UP_TO_A_DECK = (0x7F - SUITS) * EACH_BYTE & _TALLY_BYTES  # Any higher count reaches its top bit.
 
@@ -160,7 +159,7 @@ def _ranks_pair_up(block: Block, pyramid: int, waste: int, stock: int, unseen: i
         _tally(block, stock, STOCK_SIZE),
     ):
         low, high = low + low_count, high + high_count
-    return bool(low >> BYTE_BITS == high >> BYTE_BITS and not high + _UP_TO_A_DECK & _TOP_BITS)
+    return bool(low >> BYTE_BITS == high >> BYTE_BITS and not (high + _UP_TO_A_DECK) & _TOP_BITS)
 
 
 @compiled
@@ -169,7 +168,7 @@ def _tally(block: Block, start: int, length: int) -> tuple[int, int]:
     for index in range(length):
         rank = block[start + index]
         one = 1 << BYTE_BITS * min(rank, PAIR_TOTAL - rank)
-        low, high = low + one * (rank <= _PAIRS), high + one * (rank > _PAIRS)
+        low, high = low + one * (rank <= PAIRS), high + one * (rank > PAIRS)
     return low, high
 
 

@@ -27,7 +27,8 @@ class GameRecord:
     shape_id: Int16
     """Which positions still hold a card, as a row of the tables in `shapes`."""
 
-    # The piles are read in whole chunks from their tops, which is why more fields must follow them.
+    # The piles are read and restored in whole chunks from their tops, so more fields must follow
+    # them, in this order.
     stock: Annotated[Int8Array, STOCK_SIZE]
     """Cards, with their suits. A pile ends where its array does, so one of n has its top at -n."""
     waste: Annotated[Int8Array, STOCK_SIZE]

@@ -40,16 +40,13 @@ def _write_vector(values: Block, layout: VectorLayout, vector: Block) -> None:
         _copy_fields(values, _FIELDS_WITHOUT_MEMORY, vector)
 
 
-# An unsigned index spares the check for a negative one.
-
-
 @compiled
 def _set_ones(values: Block, fields: tuple[Field, ...], vector: Block) -> None:
     """Each value has an entry for every number from 0 to its field's highest."""
     first_entry = 0
     for field in fields:
         for index in range(field.start, field.start + field.length):
-            vector[np.uint64(first_entry + values[np.uint64(index)])] = 1
+            vector[first_entry + values[index]] = 1
             first_entry += field.highest + 1
 
 
@@ -58,7 +55,7 @@ def _copy_fields(values: Block, fields: tuple[Field, ...], vector: Block) -> Non
     first_entry = 0
     for field in fields:
         for index in range(field.length):
-            vector[np.uint64(first_entry + index)] = values[np.uint64(field.start + index)]
+            vector[first_entry + index] = values[field.start + index]
         first_entry += field.length
 
 

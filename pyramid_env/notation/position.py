@@ -14,6 +14,7 @@ from ..cards import (
     NEW_DECK,
     NO_CARD,
     PAIR_TOTAL,
+    PAIRS,
     SUITS,
     card_text,
     rank_of,
@@ -24,7 +25,7 @@ from ..rules import Rules
 from .deck import Deck, DeckError, count_of_rank
 
 GONE = "--"
-LOW_RANKS = range(ACE, PAIR_TOTAL // 2 + 1)  # One rank of each pair.
+LOW_RANKS = range(ACE, PAIRS + 1)  # One rank of each pair.
 
 
 class PositionError(DeckError):

@@ -2,10 +2,10 @@
 
 from .._support.bits import count_bits, highest_bit, lowest_bit, without_lowest_bit
 from .._support.jit import compiled
-from ..cards import ACE, KING, PAIR_TOTAL
+from ..cards import ACE, KING, PAIR_TOTAL, PAIRS
 from ..engine.shapes import EMPTY_SHAPE, PRESENT_BITS, SHAPE_AFTER
 from ..layout import LANE_OF
-from .position import EXPOSED_BITS, LOW_RANKS, Cards, Position, all_of_rank, partners, stock_cards
+from .position import EXPOSED_BITS, Cards, Position, all_of_rank, partners, stock_cards
 
 
 @compiled
@@ -13,7 +13,7 @@ def fewest_removals(cards: Cards, position: Position) -> int:
     """A lower bound on the removals that a win still takes."""
     to_clear = PRESENT_BITS[position.shape_id] | (position.talon if cards.clear_all else 0)
     removals = count_bits(to_clear & cards.kings)
-    for rank in range(ACE, LOW_RANKS + 1):
+    for rank in range(ACE, PAIRS + 1):
         low, high = all_of_rank(cards, rank), all_of_rank(cards, PAIR_TOTAL - rank)
         removals += max(count_bits(to_clear & low), count_bits(to_clear & high))
     return int(removals)

@@ -31,7 +31,7 @@ from .._support.records import (
     UInt16Array,
     dtype_of,
 )
-from ..cards import ACE, KING, PAIR_TOTAL, RANK_BITS, SUITS
+from ..cards import ACE, KING, PAIR_TOTAL, PAIRS, RANK_BITS, SUITS
 from ..engine.observe import copy_ranks
 from ..engine.shapes import EMPTY_SHAPE, EXPOSED, NO_POSITION, SHAPE_AFTER
 from ..engine.state import GameRecord
@@ -39,7 +39,6 @@ from ..layout import BLOCKS, DECK_SIZE, LANE_OF, PYRAMID_CARDS, PYRAMID_SIZE, ST
 from .links import DIAGONAL, NO_LINKS, ONE_ROW, transposed, usable
 
 FIRST_TALON_CARD = PYRAMID_SIZE
-LOW_RANKS = PAIR_TOTAL // 2  # Ace to 6: one rank of each pair.
 SUBSETS = 1 << SUITS
 _CARD_NUMBERS = WORD_BITS + 1  # The lowest bit of an empty set is 64, which stands for a gone card.
 
@@ -112,7 +111,7 @@ def set_up(game: GameRecord, cards: Cards, position: Position) -> bool:
     position.shape_id, position.redeals_left = game.shape_id, game.redeals_left
     position.cost = position.declined_kings = 0
     alive = True
-    for rank in range(ACE, LOW_RANKS + 1):
+    for rank in range(ACE, PAIRS + 1):
         position.declined[rank] = position.declined[PAIR_TOTAL - rank] = NO_LINKS
         alive &= set_links(position, rank, _possible_links(cards, rank))
     return alive

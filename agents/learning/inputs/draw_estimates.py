@@ -90,7 +90,7 @@ def estimate_times(
     pending = present
     while pending:
         card = highest_bit(pending)
-        pending = pending ^ 1 << card | _hasten(card, ranks[card], partners[card], piles, times)
+        pending = (pending ^ 1 << card) | _hasten(card, ranks[card], partners[card], piles, times)
     while present:  # From the apex down.
         card, present = lowest_bit(present), without_lowest_bit(present)
         _set_deadline(card, ranks[card], partners[card], piles, times)

@@ -14,7 +14,7 @@ from pyramid_env._support.arrays import as_flags
 from pyramid_env._support.bits import count_bits, has_bit, lowest_bit, without_lowest_bit
 from pyramid_env._support.jit import compiled, kernel
 from pyramid_env.actions import DRAW, FIRST_SLOT, SECOND_SLOT
-from pyramid_env.cards import KING, NO_CARD, PAIR_TOTAL
+from pyramid_env.cards import KING, NO_CARD, PAIR_TOTAL, PAIRS
 from pyramid_env.layout import (
     BLOCKS,
     DECK_SIZE,
@@ -42,11 +42,12 @@ from .draw_estimates import (
     piles_of,
 )
 
-PAIRS = PAIR_TOTAL // 2
 APEX = 0
 SIDE_OF_RANK = (np.arange(KING + 1) > PAIRS).astype(np.int64)
 PAIR_OF_RANK = np.maximum(np.minimum(np.arange(KING + 1), PAIR_TOTAL - np.arange(KING + 1)) - 1, 0)
 _EMPTY_SLOT = -1
+_FEW = 3  # None, one, or more.
+_USES = 3  # Spare, useful or needed.
 _BLOCKERS = (1 << np.arange(PYRAMID_SIZE)) @ BLOCKS
 
 
@@ -75,14 +76,14 @@ class _Inputs:
 _rank = _Inputs()
 POSITION = _rank.each(PYRAMID_SIZE)
 BLOCKER_COUNT = _rank.steps(0, 1, 2, 3, 5, 8, 13)
-PARTNER_KINDS = _rank.each(9)  # None, one or more in the pyramid, by the same in the piles.
+PARTNER_KINDS = _rank.each(_FEW * _FEW)  # Those in the pyramid, by those in the piles.
 WAIT = _rank.steps(0, 1, 3, 6, 10, 15)  # Draws from being exposed to going.
 TIME_LEFT = _rank.steps(0, 1, 4, 9, 16, 25, 38, 52)  # Draws to spare once it goes.
 SLACK = _rank.steps(0, 1, 5, 12, 24, 40)  # Draws by which it could go later.
 WASTE_DEPTH = _rank.steps(0, 1, 2, 3, 4, 6, 9, 13)
 DRAWS_AWAY = _rank.steps(0, 2, 3, 4, 6, 8, 11, 14, 17, 20)
-UNSEEN = _rank.each(3)  # By use: spare, useful or needed.
-SEEN = _rank.each(6)  # The same, in the stock and then in the waste.
+UNSEEN = _rank.each(_USES)
+SEEN = _rank.each(2 * _USES)  # In the stock and then in the waste.
 CHANCES = _rank.each(4)  # How often a useful card shows in time for one of its partners.
 RANK_INPUTS = _rank.count
 
@@ -272,7 +273,7 @@ def _describe_pyramid_card(
     in_pyramid, in_piles = count_bits(linked & PYRAMID_CARDS), count_bits(linked & ~PYRAMID_CARDS)
     _add(inputs, POSITION, card)
     _add(inputs, BLOCKER_COUNT, count_bits(_BLOCKERS[card] & present))
-    _add(inputs, PARTNER_KINDS, 3 * min(in_pyramid, 2) + min(in_piles, 2))
+    _add(inputs, PARTNER_KINDS, _FEW * min(in_pyramid, _FEW - 1) + min(in_piles, _FEW - 1))
     _add(inputs, WAIT, times[GOES, card] - times[EXPOSED, card])
     _add(inputs, TIME_LEFT, piles.last_draw + 1 - times[GOES, card])
     _add(inputs, SLACK, times[DEADLINE, card] + 1 - times[GOES, card])
@@ -286,7 +287,7 @@ def _describe_pile_card(
     if card >= piles.first_unseen:
         _add(inputs, UNSEEN, use)
         return
-    _add(inputs, SEEN, use + 3 * (card < piles.cursor))
+    _add(inputs, SEEN, use + _USES * (card < piles.cursor))
     _add(inputs, WASTE_DEPTH, piles.cursor - 1 - card, card < piles.cursor)
     _add(inputs, DRAWS_AWAY, times[SHOWS, card], times[SHOWS, card] <= piles.last_draw)
     _add(inputs, CHANCES, times[SHOWINGS, card], linked & PYRAMID_CARDS != 0)
