@@ -28,6 +28,8 @@ from .inputs.cards import LINK_KINDS, CardGraph, Indices
 
 HEARD = LINK_KINDS * VECTOR  # Each kind of link carries its own 16 of a node's channels.
 _NODES_AT_ONCE = 32
+# A sure choice has tiny gradients, whose products are subnormal and slow an Intel CPU tenfold.
+_NEGLIGIBLE = 1e-20
 # _PART[parts - 1, kind] is `kind % parts`, without a division for each link.
 _PART = np.arange(LINK_KINDS) % np.arange(1, LINK_KINDS + 1)[:, None]
 
@@ -145,7 +147,8 @@ class _Layers(torch.autograd.Function):
         layers = zip(
             transposed, context.layers, _layer_by_layer(map(_array, of_stacks)), strict=True
         )
-        of_values = _Activations.beside(_array(gradient.clone()), context.graph)
+        of_nodes = torch.nn.functional.hardshrink(gradient, _NEGLIGIBLE)
+        of_values = _Activations.beside(_array(of_nodes), context.graph)
         for weights, values, of_weights in reversed(list(layers)):
             _backward(context.graph, weights, values, of_values, of_weights)
         return torch.from_numpy(of_values.nodes), None, *of_stacks

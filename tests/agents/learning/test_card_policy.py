@@ -34,6 +34,14 @@ def test_finished_games_and_empty_batches_give_finite_outputs():
     assert policy_for()(select_rows(as_batch(game.observe()), slice(0)))[0].shape == (0, 46)
 
 
+@pytest.mark.parametrize(("scale", "is_kept"), [(1e-10, True), (1e-30, False)])
+def test_gradients_near_the_slow_subnormal_range_are_dropped(scale, is_kept):
+    policy = policy_for(depth=2)
+    (scale * policy(mixed_observations("standard"))[1].sum()).backward()
+    stacks = [weights for weights in policy.parameters() if weights.ndim == 3]
+    assert {bool(weights.grad.any()) for weights in stacks} == {is_kept}
+
+
 def test_relabelling_the_ranks_changes_no_score(rules):
     policy, observations = policy_for(rules), mixed_observations(rules, 200)
     original, rng = policy(observations), np.random.default_rng(0)
