@@ -12,7 +12,7 @@ from helpers import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
-MOST_STEPS = 2048
+MOST_STEPS, VALIDATION_DEALS = 2048, 30
 MOST_DEALS, DEALS_IN_PLACE_OF_MORE = 2000, 200
 # What makes each program in examples/ that the manual runs take a second or two.
 BRIEFLY = {"examples/ppo.py": ["--steps", "1024", "--games", "32", "--deals", "50"]}
@@ -62,11 +62,14 @@ def run_command(line, cli):
         run_example_program(words[1:])
         return
     arguments = [words[1].removesuffix(".py"), *words[2:]]
-    if (deals := re.search(r"--deals (\d+)(?!\S)", line)) and int(deals[1]) > MOST_DEALS:
+    deals = re.search(r"--deals (\d+)(?!\S)", line)
+    plays_the_default = arguments[0] == "evaluate" and not re.search("--deals|--load", line)
+    if plays_the_default or (deals and int(deals[1]) > MOST_DEALS):
         arguments += ["--deals", DEALS_IN_PLACE_OF_MORE]
     if arguments[0] == "train":
-        arguments += ["--steps", MOST_STEPS]
-    status, out, err = cli(*arguments)
+        arguments += ["--steps", MOST_STEPS, "--validation-deals", VALIDATION_DEALS]
+    with mock.patch("pyramid_agents.cli.train._FINAL_DEALS", DEALS_IN_PLACE_OF_MORE):
+        status, out, err = cli(*arguments)
     assert status == 0 and out, err
 
 

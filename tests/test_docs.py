@@ -18,10 +18,9 @@ def test_examples_run_and_links_lead_somewhere(page, cli):
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
         target = page.parent / path if path else page
         assert target.exists()
-        assert (
-            not anchor
-            or f"# {anchor.replace('-', ' ')}\n" in target.read_text(encoding="utf-8").lower()
-        )
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w-]", "", h.lower().replace(" ", "-")) for h in headings]
 
 
 def test_the_readme_shows_a_real_game():

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from helpers import PYRAMID, mixed_observations
+from helpers import PYRAMID, ROOT, mixed_observations
 
 from pyramid_agents import evaluate, load_agent, play_episode
 from pyramid_agents._support.libraries import is_users
@@ -158,7 +158,10 @@ def test_workers_load_what_cannot_be_pickled_and_see_edits(monkeypatch):
 
 
 def test_jobs_work_with_libraries_outside_site():
-    libraries = os.pathsep.join(path for path in sys.path if path)
+    Path("ours").mkdir()
+    Path("ours/pyramid_env").symlink_to(ROOT / "pyramid_env")
+    Path("ours/pyramid_agents").symlink_to(ROOT / "agents")
+    libraries = os.pathsep.join(str(Path(path).absolute()) for path in ["ours", *sys.path] if path)
     arguments = ["evaluate", "--agents", f"guide,{write_agent('a', FIRST)}", "--deals", "9"]
     bare = Path(sys.base_prefix, "bin", "python3")
     done = subprocess.run(
