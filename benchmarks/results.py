@@ -133,7 +133,7 @@ def command_of(config: Config) -> str:
     """The command that trains with these settings. It names the steps, and no other default."""
     values = {option.name: getattr(config, option.name) for option in fields(config)}
     plain = new_config(config.algo, {"rules": config.rules})
-    deciding = {
+    deciding: dict[str, object] = {
         name: values[name]
         for name in ("policy", "start_from")
         if name in values and values[name] != getattr(plain, name)

@@ -9,7 +9,9 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from .inputs.facts import BOARD_INPUTS, PAIRS, RANK_INPUTS
+from pyramid_env.cards import PAIRS
+
+from .inputs.facts import BOARD_INPUTS, RANK_INPUTS
 
 
 class Encoding(NamedTuple):

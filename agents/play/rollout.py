@@ -51,7 +51,7 @@ def win_rate(agent: AnyAgent, rules: Rules, deals: range) -> float:
 @functools.lru_cache(maxsize=1)
 def _maybe_winnable(rules: Rules, deals: range) -> NDArray[np.int64]:
     verdicts = [GameBatch(rules, part).verdicts(_NODES) for part in batches(deals, BATCH_SIZE)]
-    return np.asarray(deals)[np.concatenate(verdicts) != UNWINNABLE]
+    return np.extract(np.concatenate(verdicts) != UNWINNABLE, np.array(deals, np.int64))
 
 
 def _play(agent: AnyAgent, rules: Rules, deals: Deals, seed: int) -> NDArray[np.int8]:

@@ -1,5 +1,7 @@
 """The rules: which moves are legal, and what each one does."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -140,7 +142,7 @@ def see_stock_top(game: GameRecord) -> None:
 @compiled
 def update_lanes(game: GameRecord) -> None:
     """Bring the lane slots up to date. `update_piles` must follow."""
-    cards = 0
+    cards: Any = 0
     for lane in range(LANES):
         cards |= np.uint8(game.pyramid[_LANE_POSITIONS[game.shape_id, lane]]) << BYTE_BITS * lane
     store_word(game.playable, 0, cards & _LANE_RANKS[game.shape_id])

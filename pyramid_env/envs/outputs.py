@@ -27,7 +27,7 @@ class Outputs:
     """One step's arrays, in one buffer. Kernels write to them, and callers get new views."""
 
     def __init__(self, count: int, form: Form) -> None:
-        shapes = [(count * form.row_bytes, np.dtype(np.int8))]
+        shapes: list[tuple[int, np.dtype[Any]]] = [(count * form.row_bytes, np.dtype(np.int8))]
         shapes += [(count * len(_INFO_KEYS), np.dtype(np.bool_))]
         shapes += [(count, np.dtype(dtype)) for dtype in OUTCOME_DTYPES]
         lines = [-(-length * dtype.itemsize // _CACHE_LINE) for length, dtype in shapes]

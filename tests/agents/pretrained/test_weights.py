@@ -9,11 +9,14 @@ from pyramid_env import PRESETS
 SHIPPED = [path.stem for path in (ROOT / "agents/pretrained").glob("*.safetensors")]
 
 # (validation deals, fewest wins). Each floor is a few wins under the weights' own score, since
-# rounding on another CPU may change a close choice, and no lower than `guide` scores there.
+# rounding on another CPU may change a close choice.
 FLOORS = {
     "dqn-standard": (500, 240),
+    "ppo-cards-standard": (500, 267),
+    "ppo-mlp-standard": (500, 185),
     "ppo-one-pass": (3000, 29),
     "ppo-standard": (500, 244),
+    "taught-standard": (500, 284),
     "value-clear-all": (500, 19),
     "value-one-pass": (3000, 39),
     "value-open-stock": (500, 292),
