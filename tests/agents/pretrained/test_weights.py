@@ -16,7 +16,7 @@ FLOORS = {
     "ppo-mlp-standard": (500, 185),
     "ppo-one-pass": (3000, 29),
     "ppo-standard": (500, 244),
-    "taught-standard": (500, 284),
+    "taught-standard": (500, 291),
     "value-clear-all": (500, 19),
     "value-one-pass": (3000, 39),
     "value-open-stock": (500, 292),
