@@ -12,7 +12,7 @@ SHIPPED = [path.stem for path in (ROOT / "agents/pretrained").glob("*.safetensor
 # rounding on another CPU may change a close choice.
 FLOORS = {
     "dqn-standard": (500, 240),
-    "ppo-cards-standard": (500, 267),
+    "ppo-cards-standard": (500, 276),
     "ppo-mlp-standard": (500, 185),
     "ppo-one-pass": (3000, 29),
     "ppo-standard": (500, 244),
