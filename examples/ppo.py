@@ -34,7 +34,7 @@ class Config:
     """By default weights/SEED.pt. The curve goes beside it."""
     rules: str = "standard"
     deals: int = 2000
-    """Deals for each point of the curve, and for the final table."""
+    """Validation deals for each point of the curve, and for the final table."""
     validations: int = 5
     games: int = 512
     rollout_steps: int = 16
@@ -142,6 +142,7 @@ def train(policy: CardPolicy, config: Config) -> Iterator[int]:
     optimizer = Soap(policy.parameters())
     rollout_size = config.games * config.rollout_steps
     rounds = -(-config.steps // rollout_size)
+    yield 0
     for done in range(rounds):
         optimizer.param_groups[0]["lr"] = config.learning_rate * (1 - done / rounds)
         progress_weight = config.progress_reward * max(0.0, 1 - 2 * done / rounds)
@@ -168,7 +169,7 @@ def main(config: Config) -> None:
     torch.save(player.policy.state_dict(), out)
 
     agents = {"greedy": "greedy", "ppo": Player(config.rules, out)}
-    result = evaluate(agents, config.rules, config.deals)
+    result = evaluate(agents, config.rules, config.deals, split="validation")
     print(markdown(result))
     assert not result.errors
 

@@ -22,7 +22,7 @@ def test_ppo_writes_its_curve_and_repeats_under_a_seed(tmp_path, capsys):
     assert "greedy" in capsys.readouterr().out
     header, *points = csv.reader((tmp_path / "weights/a.csv").read_text().splitlines())
     assert header == ["steps", "seconds", "win_rate"]
-    assert [point[0] for point in points] == ["128", "256"]
+    assert [point[0] for point in points] == ["0", "128", "256"]
     a, b, c = (ppo.Player("standard", tmp_path / f"weights/{n}.pt").policy.tags for n in "abc")
     assert torch.equal(a, b) and not torch.equal(a, c)
 

@@ -49,9 +49,9 @@ def chart_figure(result: Result) -> Figure:
             )
     if result.oracle:
         ceiling = result.scores[result.oracle.name]
-        axes.axvspan(*ceiling.ci95, color="black", alpha=0.08, linewidth=0)
+        band = axes.axvspan(*ceiling.ci95, color="black", alpha=0.08, linewidth=0)
         line = axes.axvline(ceiling.win_rate, **figures.CEILING_LINE)
-        legend[f"ceiling, {ceiling.win_rate:.{digits}%}"] = line
+        legend[f"ceiling, {ceiling.win_rate:.{digits}%}"] = (band, line)
     if legend:
         figures.add_legend(figure, [(artist, label) for label, artist in legend.items()])
     axes.set_yticks(range(len(scores)), names, parse_math=False)
