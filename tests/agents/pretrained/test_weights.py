@@ -16,6 +16,8 @@ FLOORS = {
     "ppo-mlp-standard": (500, 185),
     "ppo-one-pass": (3000, 29),
     "ppo-standard": (500, 244),
+    "taught-clear-all": (500, 18),
+    "taught-one-pass": (3000, 49),
     "taught-standard": (500, 291),
     "value-clear-all": (500, 19),
     "value-one-pass": (3000, 39),
