@@ -11,7 +11,7 @@ SHIPPED = [path.stem for path in (ROOT / "agents/pretrained").glob("*.safetensor
 # (validation deals, fewest wins). Each floor is a few wins under the weights' own score, since
 # rounding on another CPU may change a close choice.
 FLOORS = {
-    "dqn-standard": (500, 240),
+    "dqn-standard": (500, 242),
     "ppo-cards-standard": (500, 276),
     "ppo-mlp-standard": (500, 185),
     "ppo-one-pass": (3000, 29),
