@@ -5,7 +5,8 @@ contiguous int8, at any offset. A read or a write may run past its array, into m
 caller owns.
 """
 
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from llvmlite import ir
@@ -159,3 +160,41 @@ def sum_test(firsts: Iterable[int], seconds: Iterable[int], totals: Iterable[int
         return types.int64(types.int64, types.int64), generate
 
     return test
+
+
+def equality_tests(places: Sequence[int], numbers: Sequence[int]) -> Any:
+    """Make a compiled function that writes `source[places[i]] == numbers[i]` to each `target[i]`.
+
+    The places must be in order. It is quickest where those of each chunk lie close together.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        target, source = (
+            context.make_array(kind)(context, builder, array).data
+            for kind, array in zip(signature.args, arguments, strict=True)
+        )
+        for start in range(0, len(places), CHUNK):
+            values = _gather(builder, source, places[start : start + CHUNK])
+            wanted = _constant(_BYTE, numbers[start : start + CHUNK])
+            flags = builder.zext(builder.icmp_signed("==", values, wanted), values.type)
+            builder.store(flags, _offset(builder, target, start, flags.type), align=1)
+
+    @intrinsic  # type: ignore[untyped-decorator]
+    def write(typing_context: Any, target: Any, source: Any) -> Any:
+        return types.void(target, source), generate
+
+    return write
+
+
+def _gather(builder: Any, source: Any, places: Sequence[int]) -> Any:
+    """The bytes at some places. It reads whole chunks, which end at the last place if they can."""
+    end = places[-1] + 1
+    length = math.ceil((end - places[0]) / CHUNK) * CHUNK
+    start = max(end - length, 0)
+    window = builder.load(_offset(builder, source, start, ir.VectorType(_BYTE, length)), align=1)
+    picks = _constant(_INDEX, (place - start for place in places))
+    return builder.shuffle_vector(window, window, picks)
+
+
+def _offset(builder: Any, pointer: Any, offset: int, kind: Any) -> Any:
+    return builder.bitcast(builder.gep(pointer, [_INDEX(offset)]), kind.as_pointer())

@@ -3,16 +3,19 @@
 A block for one game already holds its values in a row, so every vector is made from such a block.
 """
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
+from .._support.chunks import equality_tests
 from .._support.jit import compiled, kernel
 from .._support.records import Flag, Int64, Records, dtype_of
 from ..observation import FIELDS, FIELDS_WITHOUT_MEMORY, OBSERVATION_BYTES, Block, Field
 from .observe import observe
 from .state import GameRecord
 
-_FIELDS = tuple(FIELDS.values())
 _FIELDS_WITHOUT_MEMORY = tuple(FIELDS_WITHOUT_MEMORY.values())
 
 
@@ -27,27 +30,29 @@ class VectorLayout:
 VECTOR_LAYOUT = dtype_of(VectorLayout)
 
 
+def _one_hot_writer(fields: Mapping[str, Field]) -> Any:
+    """Each value has an entry for every number from 0 to its field's highest."""
+    entries = [
+        (place, number)
+        for start, length, highest in fields.values()
+        for place in range(start, start + length)
+        for number in range(highest + 1)
+    ]
+    return equality_tests(*zip(*entries, strict=True))
+
+
+_write_one_hot = _one_hot_writer(FIELDS)
+_write_one_hot_without_memory = _one_hot_writer(FIELDS_WITHOUT_MEMORY)
+
+
 @compiled
 def _write_vector(values: Block, layout: VectorLayout, vector: Block) -> None:
-    if layout.one_hot:
-        for entry in range(layout.length):
-            vector[entry] = 0
-        if layout.memory:
-            _set_ones(values, _FIELDS, vector)
-        else:
-            _set_ones(values, _FIELDS_WITHOUT_MEMORY, vector)
-    else:  # With memory, a flat vector is the block itself, and never comes here.
+    if not layout.one_hot:  # With memory, a flat vector is the block itself, and never comes here.
         _copy_fields(values, _FIELDS_WITHOUT_MEMORY, vector)
-
-
-@compiled
-def _set_ones(values: Block, fields: tuple[Field, ...], vector: Block) -> None:
-    """Each value has an entry for every number from 0 to its field's highest."""
-    first_entry = 0
-    for field in fields:
-        for index in range(field.start, field.start + field.length):
-            vector[first_entry + values[index]] = 1
-            first_entry += field.highest + 1
+    elif layout.memory:
+        _write_one_hot(vector, values)
+    else:
+        _write_one_hot_without_memory(vector, values)
 
 
 @compiled
