@@ -39,3 +39,12 @@ def kernel(function: Function) -> Function:
     dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
     dispatcher._cache = cache_for(function)
     return cast(Function, dispatcher)
+
+
+def specialised(function: Function, *examples: object) -> Function:
+    """A kernel for arguments of the same types as these, which it takes on trust.
+
+    Working out the types is most of what a very short kernel's call costs.
+    """
+    dispatcher: Any = function
+    return cast(Function, dispatcher.compile(tuple(map(numba.typeof, examples))))

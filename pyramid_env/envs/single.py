@@ -1,19 +1,22 @@
 """The Gymnasium environment for one game."""
 
+import functools
+from collections.abc import Callable
 from typing import Any, Never
 
 import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
-from ..actions import ACTIONS, check_action
+from .._support.jit import specialised
+from ..actions import ACTIONS, DRAW, check_action
 from ..deals import Deals
 from ..engine.observe import observe_all
 from ..engine.state import new_games
-from ..engine.step import step_single
+from ..engine.step import SETTINGS, step_single
 from ..game import Game
 from ..obs_types import Observations
-from ..observation import OBSERVATION_BYTES, Block
+from ..observation import OBSERVATION_BYTES, Block, new_block
 from ..rules import Rules
 from .options import Options, check_deals, refuse_unknown
 from .rendering import RENDER_FPS, RENDER_MODES, check_render_mode, render_view
@@ -145,7 +148,7 @@ class PyramidEnv(HasPortableSpec, gym.Env[Observations, int | np.integer]):
         if self._deal is None or self._options.raises_on_illegal:
             self._rehearse(action)
         block = np.empty(OBSERVATION_BYTES, np.int8)
-        reward, terminated, won, cleared, illegal = step_single(
+        reward, terminated, won, cleared, illegal = _step_kernel()(
             self._games, action, self._options.settings, block
         )
         observation, info = self._report(block, won, cleared, illegal)
@@ -179,3 +182,10 @@ class PyramidEnv(HasPortableSpec, gym.Env[Observations, int | np.integer]):
             "illegal_action": illegal,
             "deal": self._deal,
         }
+
+
+@functools.cache
+def _step_kernel() -> Callable[..., tuple[float, bool, bool, int, bool]]:
+    return specialised(
+        step_single, new_games(1, Rules()), DRAW, np.zeros(1, SETTINGS), new_block(1)
+    )
