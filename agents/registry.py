@@ -92,6 +92,6 @@ def _load_planner(spec: str, rules: Rules, seed: int) -> Planner:
     _, at, effort = spec.partition("@")
     if at and not effort.isdecimal():
         raise ValueError(f"the planner's effort is a count, as in planner@200, not {effort!r}")
-    weights = pretrained.weights_for("value", rules)
+    weights = pretrained.weights_for("taught", rules)
     adviser = _load_trained(weights, rules) if weights else None
     return Planner(rules, int(effort) if at else DEFAULT_EFFORT, seed, adviser)
