@@ -88,7 +88,7 @@ def main(arguments: list[str]) -> int:
         tell(line)
     all_replayed = _tell_mistakes(result, args.mistakes, tell)
     if args.agents is None and not args.load and result.memory:
-        report("For the slower planner too: --agents greedy,value,planner,oracle --jobs -1")
+        report("For the slower planner too: --agents greedy,taught,planner,oracle --jobs -1")
     return 0 if all_replayed and not result.partial else AGENT_FAILED
 
 

@@ -30,7 +30,11 @@ def _pointer(call: tuple[Any, ...], index: int, kind: Any) -> Any:
     """A pointer into the array at `index` of a call's arguments, at the offset that follows it."""
     context, builder, signature, arguments = call
     array = context.make_array(signature.args[index])(context, builder, arguments[index])
-    return builder.bitcast(builder.gep(array.data, [arguments[index + 1]]), kind.as_pointer())
+    return _offset(builder, array.data, arguments[index + 1], kind)
+
+
+def _offset(builder: Any, pointer: Any, offset: Any, kind: Any) -> Any:
+    return builder.bitcast(builder.gep(pointer, [offset]), kind.as_pointer())
 
 
 def _constant(kind: Any, values: Iterable[int]) -> Any:
@@ -177,7 +181,7 @@ def equality_tests(places: Sequence[int], numbers: Sequence[int]) -> Any:
             values = _gather(builder, source, places[start : start + CHUNK])
             wanted = _constant(_BYTE, numbers[start : start + CHUNK])
             flags = builder.zext(builder.icmp_signed("==", values, wanted), values.type)
-            builder.store(flags, _offset(builder, target, start, flags.type), align=1)
+            builder.store(flags, _offset(builder, target, _INDEX(start), flags.type), align=1)
 
     @intrinsic  # type: ignore[untyped-decorator]
     def write(typing_context: Any, target: Any, source: Any) -> Any:
@@ -191,10 +195,7 @@ def _gather(builder: Any, source: Any, places: Sequence[int]) -> Any:
     end = places[-1] + 1
     length = math.ceil((end - places[0]) / CHUNK) * CHUNK
     start = max(end - length, 0)
-    window = builder.load(_offset(builder, source, start, ir.VectorType(_BYTE, length)), align=1)
+    kind = ir.VectorType(_BYTE, length)
+    window = builder.load(_offset(builder, source, _INDEX(start), kind), align=1)
     picks = _constant(_INDEX, (place - start for place in places))
     return builder.shuffle_vector(window, window, picks)
-
-
-def _offset(builder: Any, pointer: Any, offset: int, kind: Any) -> Any:
-    return builder.bitcast(builder.gep(pointer, [_INDEX(offset)]), kind.as_pointer())

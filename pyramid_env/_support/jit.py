@@ -1,4 +1,4 @@
-"""The project's two Numba decorators.
+"""How the project compiles with Numba.
 
 Compiled code neither allocates nor counts references: callers supply every array. It has no
 bounds checks either, so Python validates first, and its arrays take no negative indexes.

@@ -186,6 +186,7 @@ class PyramidEnv(HasPortableSpec, gym.Env[Observations, int | np.integer]):
 
 @functools.cache
 def _step_kernel() -> Callable[..., tuple[float, bool, bool, int, bool]]:
+    """Made at the first step, so that importing compiles nothing."""
     return specialised(
         step_single, new_games(1, Rules()), DRAW, np.zeros(1, SETTINGS), new_block(1)
     )

@@ -110,10 +110,12 @@ def test_a_move_does_not_depend_on_the_batch(name):
     assert agent.act(observations).tolist() == alone
 
 
-def test_the_planner_is_exact_once_it_has_seen_the_stock():
+@pytest.mark.parametrize("adviser", ["taught", "value"])
+def test_the_planner_is_exact_once_it_has_seen_the_stock(adviser):
+    planner = Planner("standard", effort=1, adviser=load_agent(adviser))
     observations, tested = mixed_observations("standard", 600), 0
     observations = select_rows(observations, ~observations["unseen"].any(axis=1))
-    for row, action in enumerate(load_agent("planner@1").act(observations)):
+    for row, action in enumerate(planner.act(observations)):
         game = Game.from_observation(select_rows(observations, row), "standard")
         if winning := winning_actions(game):
             assert action in winning
