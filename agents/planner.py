@@ -19,7 +19,7 @@ Floats = NDArray[np.float64]
 
 DEFAULT_EFFORT = 200
 _MOST_EFFORT = 10_000
-_NODES_FOR_A_GUESS = 500
+_NODES_FOR_A_GUESS = 3000
 _NODES_ONCE_ALL_IS_SEEN = 10_000_000
 _WORTH_OF_UNKNOWN = 0.2  # A guess that is hard to decide is usually lost.
 _ADVICE_AS_A_TIE_BREAK = 1e-6  # Once all is seen, the solver is exact.
