@@ -149,12 +149,13 @@ class EachGame:
 
     def _make_generators(self) -> None:
         """As in Gymnasium, a game's generator is made from its seed when it is first wanted."""
-        own = self._envs._own_attributes
+        own, first = self._envs._own_attributes, self._envs._first_seed
         generators, seeds = own["np_random"], own["np_random_seed"]
         for row in self.rows:
             if generators.get(row) is None:
-                seed = None if seeds.get(row) == UNKNOWN_SEED else seeds.get(row)
-                generators[row], seeds[row] = seeding.np_random(seed)
+                seed = seeds.get(row, UNKNOWN_SEED if first is None else first + row)
+                known = None if seed == UNKNOWN_SEED else seed
+                generators[row], seeds[row] = seeding.np_random(known)
 
     def _shared(self, name: str) -> Any:
         value = getattr(self._envs, name)

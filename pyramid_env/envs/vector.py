@@ -79,6 +79,7 @@ class PyramidVectorEnv(HasPortableSpec, VectorEnv[Observations, Any, Any]):
         "render_fps": RENDER_FPS,
         "autoreset_mode": AutoresetMode.NEXT_STEP,
     }
+    _first_seed: int | None = None  # A game with no seed of its own has this one, plus its row.
 
     def __init__(
         self,
@@ -159,7 +160,8 @@ class PyramidVectorEnv(HasPortableSpec, VectorEnv[Observations, Any, Any]):
         self._options.form.observe(self._games, np.arange(self.num_envs), outputs.block)
         self._describe_new_games(outputs.outcomes, rows)
         self._show_human()
-        return outputs.observations(), outputs.info_of(rows)
+        info = outputs.info() if len(rows) == self.num_envs else outputs.info_of(rows)
+        return outputs.observations(), info
 
     def step(
         self, actions: ArrayLike
@@ -297,8 +299,13 @@ class PyramidVectorEnv(HasPortableSpec, VectorEnv[Observations, Any, Any]):
     def _remember(self, seeds: dict[int, int]) -> None:
         """Keep `np_random` and `np_random_seed` true, for the batch and for each game."""
         super().reset(seed=seeds.get(0))
-        self._own_attributes["np_random"].update(dict.fromkeys(seeds))
-        self._own_attributes["np_random_seed"].update(seeds)
+        own = self._own_attributes
+        in_order = (seed == seeds[0] + row for row, seed in seeds.items())
+        if len(seeds) == self.num_envs and all(in_order):  # One number then stands for them all.
+            self._first_seed, own["np_random"], own["np_random_seed"] = seeds[0], {}, {}
+        else:
+            own["np_random"].update(dict.fromkeys(seeds))
+            own["np_random_seed"].update(seeds)
 
     def _describe_new_games(self, outcomes: Outcomes, rows: NDArray[np.int64]) -> None:
         if len(rows):

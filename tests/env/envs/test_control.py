@@ -1,6 +1,7 @@
 """Curricula, generators, reaching single games in a batch, and specs as JSON."""
 
 import pickle
+import tracemalloc
 
 import gymnasium as gym
 import numpy as np
@@ -123,6 +124,34 @@ def test_call_and_get_attr_answer_as_a_loop_does():
     ours, theirs = ([rng.random() for rng in e.get_attr("np_random")] for e in (native, looped))
     assert ours == theirs
     assert data_equivalence(native.call("reset", seed=5), looped.call("reset", seed=5))
+
+
+def test_each_game_knows_its_latest_seed():
+    envs = PyramidVectorEnv(3)
+    for seed, options, seeds in [
+        ([7, 2, 9], None, (7, 2, 9)),
+        (3, None, (3, 4, 5)),
+        (20, {"reset_mask": np.array([False, True, False])}, (3, 21, 5)),
+        (None, None, (3, 21, 5)),
+    ]:
+        envs.reset(seed=seed, options=options)
+        assert envs.get_attr("np_random_seed") == seeds
+
+
+def test_a_game_takes_no_more_memory_than_in_the_first_release():
+    def play(count):
+        envs = PyramidVectorEnv(count)
+        held = envs.reset(seed=0)
+        for _ in range(3):
+            held = envs.step(np.full(count, DRAW))
+        return held
+
+    play(1)  # Loads the kernels.
+    tracemalloc.start()
+    play(16_384)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak / 16_384 <= 1323
 
 
 def test_what_cannot_take_effect_is_refused():
