@@ -10,11 +10,13 @@ from .layout import SLOTS, STOCK_SLOT, WASTE_SLOT
 SLOT_PAIRS = tuple((first, second) for first in range(SLOTS) for second in range(first, SLOTS))
 DRAW = len(SLOT_PAIRS)
 ACTIONS = DRAW + 1
+NO_ACTION = -1
 
 # The same as tables, for compiled and batched code.
 FIRST_SLOT = np.array([first for first, _ in SLOT_PAIRS])
 SECOND_SLOT = np.array([second for _, second in SLOT_PAIRS])
 KING_ACTION = np.flatnonzero(FIRST_SLOT == SECOND_SLOT)
+KING_ACTION_BITS = sum(1 << int(action) for action in KING_ACTION)
 ACTION_OF_SLOTS = np.zeros((SLOTS, SLOTS), np.int64)
 ACTION_OF_SLOTS[FIRST_SLOT, SECOND_SLOT] = ACTION_OF_SLOTS[SECOND_SLOT, FIRST_SLOT] = range(DRAW)
 

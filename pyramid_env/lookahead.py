@@ -9,12 +9,12 @@ from ._support.arrays import as_column
 from ._support.jit import kernel
 from ._support.records import Records
 from .actions import ACTIONS, DRAW
-from .engine.moves import forced_action, is_top_card_unseen, move_cards, update_piles
+from .engine.moves import is_top_card_unseen, move_cards, update_piles
 from .engine.observe import observe_all
 from .engine.restore import restore
 from .engine.state import copy_rows
 from .engine.step import legal_moves
-from .observation import Observation, ObservationLike, mask_bits, masks_of, unpack
+from .observation import Observation, ObservationLike, forced_action, mask_bits, masks_of, unpack
 from .rules import Rules, as_rules
 
 Scores = NDArray[np.floating] | NDArray[np.integer] | NDArray[np.bool_]

@@ -13,9 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._support.arrays import as_array, is_tensor
+from ._support.bits import lowest_bit, without_lowest_bit
 from ._support.chunks import CHUNK, equal_bytes
 from ._support.jit import compiled
-from .actions import ACTIONS
+from .actions import ACTIONS, KING_ACTION_BITS, NO_ACTION
 from .cards import KING, RANKS, SUITS
 from .layout import LANE_OF, LANES, PYRAMID_SIZE, SLOTS, STOCK_SIZE
 from .rules import MAX_PASSES
@@ -108,6 +109,16 @@ def mask_bits(masks: Block, offset: int) -> int:
     """The mask at an offset, as one bit for each legal action."""
     rest = ACTIONS - 2 * CHUNK
     return int(equal_bytes(masks, offset, 1) | equal_bytes(masks, offset + rest, 1) << rest)
+
+
+@compiled
+def forced_action(legal: int) -> int:
+    """The first King, or else the sole legal move. NO_ACTION where there is a choice or no move."""
+    if legal & KING_ACTION_BITS:
+        return int(lowest_bit(legal & KING_ACTION_BITS))
+    if legal and not without_lowest_bit(legal):
+        return int(lowest_bit(legal))
+    return NO_ACTION
 
 
 def _checked_field(observations: ObservationLike, key: str) -> NDArray[np.int8]:

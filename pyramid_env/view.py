@@ -4,10 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .actions import DRAW, slot_name, slots_of_action
+from .actions import DRAW, NO_ACTION, slot_name, slots_of_action
 from .cards import KING, NO_CARD, PAIR_TOTAL, CardNamer, card_text, rank_of
 from .engine.shapes import EXPOSED, NO_POSITION
-from .engine.state import NO_ACTION
 from .layout import LANES, STOCK_SLOT, WASTE_SLOT
 from .rules import Rules
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import scipy  # It loads `stats`, which is slow, on first use.
+import scipy  # Its parts load on first use. `stats` takes half a second, so `special` serves.
 from numpy.typing import NDArray
 
 CONFIDENCE = 0.95
@@ -17,14 +17,18 @@ Interval = tuple[float, float]
 
 
 def wilson_interval(wins: int, deals: int) -> Interval:
-    low, high = scipy.stats.binomtest(wins, deals).proportion_ci(CONFIDENCE, "wilson")
-    return float(low), float(high)
+    def low_end(count: int) -> float:
+        spread = z * math.sqrt(z**2 + 4 * count * (deals - count) / deals)
+        return (2 * count + z**2 - spread) / (2 * (deals + z**2)) if count else 0.0
+
+    z = float(scipy.special.ndtri((1 + CONFIDENCE) / 2))
+    return low_end(wins), 1 - low_end(deals - wins)
 
 
 def mcnemar_p(only_first: int, only_second: int) -> float:
     """The exact two-sided test on the deals that just one of two agents won."""
-    fewer = min(only_first, only_second)
-    return min(1.0, 2 * float(scipy.stats.binom.cdf(fewer, only_first + only_second, 0.5)))
+    fewer, more = sorted((only_first, only_second))
+    return min(1.0, 2 * float(scipy.special.betainc(more, fewer + 1, 0.5))) if more else 1.0
 
 
 def difference_interval(

@@ -3,13 +3,12 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from pyramid_env import forced_actions
 from pyramid_env._support.bits import count_bits, first_bits, lowest_bit, without_lowest_bit
 from pyramid_env._support.jit import compiled, kernel
-from pyramid_env.actions import ACTIONS, DRAW, FIRST_SLOT, SECOND_SLOT
+from pyramid_env.actions import ACTIONS, DRAW, FIRST_SLOT, NO_ACTION, SECOND_SLOT
 from pyramid_env.cards import NO_CARD
 from pyramid_env.layout import LANE_OF, LIES_ON, LIES_UNDER, PYRAMID_SIZE, ROW_OF, ROWS, SLOTS
-from pyramid_env.observation import Observation, checked_fields, mask_bits
+from pyramid_env.observation import Observation, checked_fields, forced_action, mask_bits
 
 from ..protocol import Actions, ChoosingAgent
 
@@ -28,27 +27,34 @@ class GreedyAgent(ChoosingAgent):
     """
 
     def act(self, observations: Observation) -> Actions:
-        if type(self) is not GreedyAgent or not self.skip_forced:
+        if type(self) is not GreedyAgent:
             return super().act(observations)
         # Choosing in every row costs this agent less than picking out the rows that need it.
-        forced = forced_actions(observations)
-        return np.where(forced < 0, self.choose(observations), forced)
+        return _greedy_actions(observations, bool(self.skip_forced))
 
     def choose(self, observations: Observation) -> Actions:
-        masks, pyramid, coverage = checked_fields(
-            observations, ("action_mask", "pyramid", "coverage")
-        ).values()
-        actions = np.empty(len(masks), np.int64)
-        _choose(masks.ravel(), pyramid, coverage, actions)
-        return actions
+        return _greedy_actions(observations, skip_forced=False)
+
+
+def _greedy_actions(observations: Observation, skip_forced: bool) -> Actions:
+    masks, pyramid, coverage = checked_fields(
+        observations, ("action_mask", "pyramid", "coverage")
+    ).values()
+    actions = np.empty(len(masks), np.int64)
+    _choose(masks.ravel(), pyramid, coverage, skip_forced, actions)
+    return actions
 
 
 @kernel
-def _choose(masks: Bytes, pyramid: Bytes, coverage: Bytes, actions: Actions) -> None:
+def _choose(
+    masks: Bytes, pyramid: Bytes, coverage: Bytes, skip_forced: bool, actions: Actions
+) -> None:
     for row in range(len(actions)):
         legal = mask_bits(masks, ACTIONS * row)
-        pairs = legal & first_bits(DRAW)
-        if without_lowest_bit(pairs):
+        pairs, forced = legal & first_bits(DRAW), forced_action(legal)
+        if skip_forced and forced != NO_ACTION:
+            actions[row] = forced
+        elif without_lowest_bit(pairs):
             actions[row] = _best_pair(pairs, pyramid[row], coverage[row])
         else:
             actions[row] = lowest_bit(legal) if legal else 0

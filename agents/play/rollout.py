@@ -14,6 +14,7 @@ from ..protocol import AnyAgent, Seat, is_stateful
 
 BATCH_SIZE = 4096
 _NODES = 10_000  # A deal that takes longer to solve is quicker to play.
+_HEAP_BYTES = 2**23
 
 Deals = range | NDArray[np.int64]
 _Deals = TypeVar("_Deals", range, NDArray[np.int64])
@@ -55,6 +56,7 @@ def _maybe_winnable(rules: Rules, deals: range) -> NDArray[np.int64]:
 
 
 def _play(agent: AnyAgent, rules: Rules, deals: Deals, seed: int) -> NDArray[np.int8]:
+    np.empty(_HEAP_BYTES, np.int8)  # Once glibc frees this, it reuses each move's memory.
     games = GameBatch(rules, deals)
     seat = Seat(agent, decks_of_deals(deals if is_stateful(agent) else []), seed)
     cleared = np.zeros(len(deals), np.int8)

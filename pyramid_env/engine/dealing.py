@@ -6,12 +6,13 @@ from numpy.typing import ArrayLike, NDArray
 from .._support.jit import compiled, kernel
 from .._support.records import Records
 from .._support.splitmix import shuffle
+from ..actions import NO_ACTION
 from ..cards import ACE, NEW_DECK, NO_CARD, RANK_BITS, RANKS
 from ..deals import TYPED_DECK, as_deal_array
 from ..layout import DECK_SIZE, PYRAMID_SIZE, STOCK_SIZE
 from .moves import see_stock_top, update_lanes, update_piles
 from .shapes import FULL_SHAPE
-from .state import NO_ACTION, GameRecord
+from .state import GameRecord
 
 _NEW_DECK = np.array(NEW_DECK, np.int8)
 

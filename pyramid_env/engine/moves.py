@@ -5,17 +5,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._support.bits import has_bit, lowest_bit, without_lowest_bit
+from .._support.bits import has_bit
 from .._support.chunks import BYTE_BITS, WORD, load_word, reversed_bytes, store_word, sum_test
 from .._support.jit import compiled
-from ..actions import DRAW, FIRST_SLOT, KING_ACTION, SECOND_SLOT
+from ..actions import DRAW, FIRST_SLOT, SECOND_SLOT
 from ..cards import ACE, KING, NO_CARD, PAIR_TOTAL, RANK_BITS
 from ..layout import LANES, STOCK_SIZE, STOCK_SLOT, WASTE_SLOT
 from ..rules import makes_a_win
 from .shapes import EXPOSED, NO_POSITION, SHAPE_AFTER
-from .state import NO_ACTION, GameRecord
+from .state import GameRecord
 
-KING_ACTION_BITS = sum(1 << int(action) for action in KING_ACTION)
 _LANE_BYTES = (1 << BYTE_BITS * LANES) - 1
 
 # For each shape: where to read each lane's card, and a word that keeps the ranks of real ones.
@@ -42,16 +41,6 @@ def is_over(game: GameRecord) -> bool:
 @compiled
 def is_legal(game: GameRecord, action: int) -> bool:
     return has_bit(game.legal, action)
-
-
-@compiled
-def forced_action(legal: int) -> int:
-    """The first King, or else the sole legal move. NO_ACTION where there is a choice or no move."""
-    if legal & KING_ACTION_BITS:
-        return int(lowest_bit(legal & KING_ACTION_BITS))
-    if legal and not without_lowest_bit(legal):
-        return int(lowest_bit(legal))
-    return NO_ACTION
 
 
 @compiled

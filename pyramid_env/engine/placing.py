@@ -4,6 +4,7 @@ import numpy as np
 
 from .._support.jit import kernel
 from .._support.records import Records
+from ..actions import NO_ACTION
 from ..cards import ACE, NO_CARD, RANKS, rank_of
 from ..deals import TYPED_DECK
 from ..layout import STOCK_SIZE
@@ -11,7 +12,7 @@ from ..notation.position import Position, cards_without
 from ..rules import Rules
 from .moves import update_lanes, update_piles
 from .shapes import SHAPE_MODULUS, SHAPE_OF
-from .state import NO_ACTION, new_games
+from .state import new_games
 
 
 def place(position: Position) -> Records:

@@ -19,6 +19,7 @@ from .._support.chunks import (
 from .._support.jit import compiled, kernel
 from .._support.records import Records
 from .._support.splitmix import shuffle
+from ..actions import NO_ACTION
 from ..cards import ACE, KING, NO_CARD, PAIR_TOTAL, PAIRS, RANKS, SUITS
 from ..deals import TYPED_DECK
 from ..layout import DECK_SIZE, PYRAMID_CARDS, PYRAMID_SIZE, STOCK_SIZE
@@ -37,7 +38,7 @@ from .observe import (
     offset_of,
 )
 from .shapes import PRESENT_BITS, SHAPE_MODULUS, SHAPE_OF
-from .state import NO_ACTION, GameRecord, new_games
+from .state import GameRecord, new_games
 
 _TALLY_BYTES = (1 << BYTE_BITS * (PAIRS + 1)) - 1
 _TOP_BITS = 0x80 * EACH_BYTE & _TALLY_BYTES

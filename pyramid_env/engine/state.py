@@ -10,8 +10,6 @@ from ..cards import RANKS
 from ..layout import PYRAMID_SIZE, SLOTS, STOCK_SIZE
 from ..rules import Rules
 
-NO_ACTION = -1
-
 
 class GameRecord:
     """One game. Pickles hold these bytes, so the fields and their order must not change."""

@@ -9,13 +9,13 @@ from .._support.bits import lowest_bit, without_lowest_bit
 from .._support.jit import compiled, kernel
 from .._support.records import Flag, Float64, Int8, Int32, Int64, Records, UInt64, dtype_of
 from .._support.splitmix import GOLDEN_GAMMA, random_word
-from ..actions import DRAW
-from ..observation import Block
+from ..actions import DRAW, NO_ACTION
+from ..observation import Block, forced_action
 from .dealing import start_deal
 from .groups import GROUP_SIZE, draws_and_removals, group_from
-from .moves import forced_action, is_legal, is_over, is_won, play
+from .moves import is_legal, is_over, is_won, play
 from .observe import observe
-from .state import NO_ACTION, GameRecord
+from .state import GameRecord
 from .vectors import observe_vector
 
 WIN_REWARD = 1.0

@@ -6,8 +6,8 @@ from numpy.typing import NDArray
 from .._support.bits import highest_bit, lowest_bit
 from .._support.jit import compiled, kernel
 from .._support.records import Records
-from ..actions import ACTION_OF_SLOTS, DRAW, KING_ACTION
-from ..engine.moves import KING_ACTION_BITS, is_legal, is_over, play
+from ..actions import ACTION_OF_SLOTS, DRAW, KING_ACTION, KING_ACTION_BITS
+from ..engine.moves import is_legal, is_over, play
 from ..engine.shapes import EXPOSED
 from ..engine.state import GameRecord
 from ..layout import DECK_SIZE, LANE_OF, STOCK_SIZE, STOCK_SLOT, WASTE_SLOT

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from scipy.stats import norm, ttest_1samp
+from scipy.stats import binomtest, norm, ttest_1samp
 
 from pyramid_agents.evaluation import statistics
 
@@ -20,6 +20,16 @@ def test_known_values():
     assert statistics.mcnemar_p(9, 1) == pytest.approx(22 / 1024)
     assert statistics.mcnemar_p(0, 0) == statistics.mcnemar_p(4, 4) == 1
     assert statistics.holm([0.04, 0.01, 0.03]) == pytest.approx([0.06, 0.03, 0.06])
+
+
+@pytest.mark.parametrize(
+    ("wins", "deals"), [(0, 1), (1, 1), (0, 50), (50, 50), (3, 10), (64, 10**4), (499_000, 10**6)]
+)
+def test_the_interval_and_the_test_equal_scipys(wins, deals):
+    theirs = binomtest(wins, deals)
+    interval = tuple(theirs.proportion_ci(method="wilson"))
+    assert statistics.wilson_interval(wins, deals) == pytest.approx(interval, rel=1e-12, abs=0)
+    assert statistics.mcnemar_p(wins, deals - wins) == pytest.approx(theirs.pvalue, rel=1e-9, abs=0)
 
 
 @pytest.mark.parametrize(
