@@ -17,18 +17,19 @@ Interval = tuple[float, float]
 
 
 def wilson_interval(wins: int, deals: int) -> Interval:
+    z = float(scipy.special.ndtri((1 + CONFIDENCE) / 2))
+
     def low_end(count: int) -> float:
         spread = z * math.sqrt(z**2 + 4 * count * (deals - count) / deals)
         return (2 * count + z**2 - spread) / (2 * (deals + z**2)) if count else 0.0
 
-    z = float(scipy.special.ndtri((1 + CONFIDENCE) / 2))
     return low_end(wins), 1 - low_end(deals - wins)
 
 
 def mcnemar_p(only_first: int, only_second: int) -> float:
     """The exact two-sided test on the deals that just one of two agents won."""
     fewer, more = sorted((only_first, only_second))
-    return min(1.0, 2 * float(scipy.special.betainc(more, fewer + 1, 0.5))) if more else 1.0
+    return 2 * float(scipy.special.betainc(more, fewer + 1, 0.5)) if more > fewer + 1 else 1.0
 
 
 def difference_interval(

@@ -27,7 +27,7 @@ class GreedyAgent(ChoosingAgent):
     """
 
     def act(self, observations: Observation) -> Actions:
-        if type(self) is not GreedyAgent:
+        if type(self) is not GreedyAgent or "choose" in vars(self):
             return super().act(observations)
         # Choosing in every row costs this agent less than picking out the rows that need it.
         return _greedy_actions(observations, bool(self.skip_forced))

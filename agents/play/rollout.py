@@ -56,7 +56,9 @@ def _maybe_winnable(rules: Rules, deals: range) -> NDArray[np.int64]:
 
 
 def _play(agent: AnyAgent, rules: Rules, deals: Deals, seed: int) -> NDArray[np.int8]:
-    np.empty(_HEAP_BYTES, np.int8)  # Once glibc frees this, it reuses each move's memory.
+    # Freeing one large block raises glibc's limits, so it stops handing each move's arrays back to
+    # the system. That saves a tenth of a quick agent's time.
+    np.empty(_HEAP_BYTES, np.int8)
     games = GameBatch(rules, deals)
     seat = Seat(agent, decks_of_deals(deals if is_stateful(agent) else []), seed)
     cleared = np.zeros(len(deals), np.int8)

@@ -19,6 +19,7 @@ def test_known_values():
     assert statistics.wilson_interval(3337, 10_000) == pytest.approx((0.32452, 0.34300), abs=1e-5)
     assert statistics.mcnemar_p(9, 1) == pytest.approx(22 / 1024)
     assert statistics.mcnemar_p(0, 0) == statistics.mcnemar_p(4, 4) == 1
+    assert statistics.mcnemar_p(7, 8) == 1
     assert statistics.holm([0.04, 0.01, 0.03]) == pytest.approx([0.06, 0.03, 0.06])
 
 

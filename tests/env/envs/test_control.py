@@ -138,7 +138,7 @@ def test_each_game_knows_its_latest_seed():
         assert envs.get_attr("np_random_seed") == seeds
 
 
-def test_a_game_takes_no_more_memory_than_in_the_first_release():
+def test_a_seeded_batch_peaks_at_1300_bytes_a_game():
     def play(count):
         envs = PyramidVectorEnv(count)
         held = envs.reset(seed=0)
@@ -151,7 +151,7 @@ def test_a_game_takes_no_more_memory_than_in_the_first_release():
     play(16_384)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak / 16_384 <= 1323
+    assert peak / 16_384 <= 1300
 
 
 def test_what_cannot_take_effect_is_refused():
