@@ -119,7 +119,7 @@ def weights_section(docs: Path) -> str:
         ]
         for name, each in shipped
     ]
-    table = _table(["Agent", "Command", "Best at step", "Minutes to there"], rows, text_columns=2)
+    table = _table(["Agent", "Command", "Taken at step", "Minutes to there"], rows, text_columns=2)
     return f"## The shipped weights\n\n{table}\n![Learning curves](curves.png)\n"
 
 

@@ -18,7 +18,7 @@ FLOORS = {
     "ppo-standard": (500, 244),
     "taught-clear-all": (500, 18),
     "taught-one-pass": (3000, 49),
-    "taught-open-stock": (500, 297),
+    "taught-open-stock": (500, 307),
     "taught-standard": (500, 291),
     "value-clear-all": (500, 19),
     "value-one-pass": (3000, 39),
