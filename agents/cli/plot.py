@@ -1,6 +1,7 @@
 """`pyramid plot`."""
 
 from dataclasses import dataclass, field
+from typing import Annotated
 
 import tyro
 
@@ -25,18 +26,24 @@ class Arguments:
     any run used."""
     log_steps: bool = False
     """Make the step axis logarithmic. Step 0 still shows."""
+    columns: Annotated[str | None, tyro.conf.arg(metavar="STEPS,WINS")] = None
+    """The two columns of CSV files that name them otherwise, such as Step,Value for TensorBoard."""
 
 
 def main(arguments: list[str]) -> int:
     args: Arguments = parse(Arguments, "plot", arguments)
     quiet = check_outputs(args.out)
     deals = None if args.deals is None else parse_deals(args.deals)
+    # Only the first comma divides, since W&B puts a run's name, commas and all, in the second.
+    columns = None if args.columns is None else args.columns.partition(",")[::2]
 
     from .._support.figures import figure_bytes, figure_format
     from ..evaluation.curves.plotting import plot_curves
 
     file_format = figure_format(args.out)
-    figure = plot_curves(args.runs, rules=args.rules, deals=deals, log_steps=args.log_steps)
+    figure = plot_curves(
+        args.runs, rules=args.rules, deals=deals, log_steps=args.log_steps, columns=columns
+    )
     write_output(args.out, figure_bytes(figure, file_format))
     if not quiet:
         print(f"The figure is in {printable(str(args.out))}")

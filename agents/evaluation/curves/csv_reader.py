@@ -3,6 +3,8 @@
 import csv
 import math
 import re
+from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 
 from pyramid_env import DeckError
@@ -11,27 +13,95 @@ from pyramid_env.notation.decoding import MAX_BYTES, plain_text
 
 from ..._support.storage import StorageError, read_limited
 
+Columns = tuple[str, str]  # The steps, then the win rate.
+Row = tuple[int, list[str]]  # A line's number and its cells.
+
+# SB3's rollout/success_rate is left out: it counts wins in training, not on validation deals.
+_USUAL_COLUMNS = [("steps", "win_rate"), ("time/total_timesteps", "eval/success_rate")]
 _SEPARATORS = ",;\t| "
 _NOT_DATA = ("#", "sep=")  # Comments, and Excel's hint.
-# Each heading, in lower case and without spaces and punctuation, and the column that it names.
-_COLUMNS = {"steps": "steps", "step": "steps", "winrate": "win_rate", "winrate%": "win_rate"}
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(?P<mark>[,. '])\d{3}(?:(?P=mark)\d{3})*")  # 1,250,000
+_MOST_SHOWN = 1000
 
 
-def read_curve_csv(path: Path) -> dict[int, float]:
-    """The win rate at each step count. Columns other than `steps` and `win_rate` are ignored."""
+def check_columns(columns: object) -> Columns:
+    match columns:
+        case [str(steps), str(wins)] if "" != _key(steps) != _key(wins) != "":
+            return plain_text(steps).strip(), plain_text(wins).strip()
+    raise InputError(
+        f"columns must be two different names, the steps and then the win rate, not {columns!r}"
+    )
+
+
+def read_curve_csv(path: Path, columns: Columns | None = None) -> dict[int, float]:
+    """The win rate at each step count, from `columns` if the file has them, or the usual ones."""
     data = read_limited(path, MAX_BYTES)
     try:
-        return _points(plain_text(data).splitlines())
+        return _read(plain_text(data).splitlines(), columns)
     except DeckError:
         raise StorageError(f"{path} is not text; save the curve as CSV") from None
     except (InputError, csv.Error) as error:
         raise StorageError(f"{path}: {error}") from None
 
 
-def _points(lines: list[str]) -> dict[int, float]:
-    (_, header), *rows = _table(lines)
-    steps_at, rate_at = (_names(header).index(name) for name in ("steps", "win_rate"))
+def _read(lines: list[str], columns: Columns | None) -> dict[int, float]:
+    """The header decides the separator. `csv.Sniffer` is misled by titles and decimal commas."""
+    lines = ["" if line.lstrip(' \t"').startswith(_NOT_DATA) else f"{line}\n" for line in lines]
+    for rows in _tables(lines):
+        for at, (_, header) in enumerate(rows):
+            if places := _find_columns(header, columns):
+                first_line, first = rows[0]
+                if sum(map(_is_number, first)) == len(header):
+                    raise InputError(f"line {first_line}: it has numbers above the header")
+                return _points(header, rows[at + 1 :], *places)
+    wanted = " and ".join(columns or _USUAL_COLUMNS[0])
+    raise InputError(
+        f"its header must name the columns {wanted}, but {_found(lines)}. "
+        "Name its own two with --columns STEPS,WINS, or in Python columns=(steps, wins)"
+    )
+
+
+def _tables(lines: list[str]) -> Iterator[list[Row]]:
+    """The rows that are not empty, as each separator cuts them."""
+    for separator in _SEPARATORS:
+        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+        rows = ((reader.line_num, [cell.strip() for cell in cells]) for cells in reader)
+        yield [row for row in rows if any(row[1])]
+
+
+def _find_columns(header: list[str], columns: Columns | None) -> list[int]:
+    """Where the two columns are, if this row names them. Exact names tell `Step` from `_step`."""
+    if columns and all(header.count(name) == 1 for name in columns):
+        return [header.index(name) for name in columns]
+    keys = [*map(_key, header)]
+    for names in filter(None, [columns, *_USUAL_COLUMNS]):
+        counts = {keys.count(_key(name)) for name in names}
+        if counts == {1}:
+            return [keys.index(_key(name)) for name in names]
+        if 0 not in counts:
+            raise InputError(
+                f"its header must name {' and '.join(names)}, once each; "
+                "give the exact names with --columns STEPS,WINS"
+            )
+    return []
+
+
+def _key(name: str) -> str:
+    key = re.sub(r"[ _()\[\]%-]", "", name.lower())
+    return "steps" if key == "step" else key
+
+
+def _found(lines: list[str]) -> str:
+    """What stands where the header should: the names above the first numbers."""
+    for rows in _tables(lines):
+        for (_, names), (_, below) in pairwise(rows):
+            if names[1:] and not any(map(_is_number, names)) and any(map(_is_number, below)):
+                return f"its columns are {', '.join(map(repr, names))[:_MOST_SHOWN]}"
+    first = next(filter(str.strip, lines), "").strip()[:60]
+    return f"its first row is {first!r}" if first else "it has no rows"
+
+
+def _points(header: list[str], rows: list[Row], steps_at: int, rate_at: int) -> dict[int, float]:
     unit = "%" if "%" in header[rate_at] else ""
     rates = "".join(cells[rate_at] for _, cells in rows if cells[rate_at:])
     decimal_marks = set(rates) & {",", "."}
@@ -52,27 +122,6 @@ def _points(lines: list[str]) -> dict[int, float]:
     if not points:
         raise InputError("it has no win rates under its header")
     return points
-
-
-def _table(lines: list[str]) -> list[tuple[int, list[str]]]:
-    """Each row that is not empty, with its line number. The header decides the separator."""
-    lines = ["" if line.lstrip(' \t"').startswith(_NOT_DATA) else f"{line}\n" for line in lines]
-    for separator in _SEPARATORS:
-        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-        rows = ((reader.line_num, [cell.strip() for cell in cells]) for cells in reader)
-        filled = (row for row in rows if any(row[1]))
-        header = next(filled, (0, []))
-        if sorted(filter(None, _names(header[1]))) == ["steps", "win_rate"]:
-            return [header, *filled]
-    found = next(filter(str.strip, lines), "").strip()[:60]
-    raise InputError(
-        "its first row must name the columns steps and win_rate, once each; "
-        + (f"it is {found!r}" if found else "it has no rows")
-    )
-
-
-def _names(header: list[str]) -> list[str | None]:
-    return [_COLUMNS.get(re.sub(r"[ _()\[\]-]", "", cell.lower())) for cell in header]
 
 
 def _steps(cell: str, decimal_marks: set[str]) -> int:
@@ -101,3 +150,7 @@ def _number(text: str) -> float:
         return float(text.replace(",", "."))
     except ValueError:
         return math.nan  # It fails its column's check.
+
+
+def _is_number(cell: str) -> bool:
+    return not math.isnan(_number(cell.rstrip("%")))

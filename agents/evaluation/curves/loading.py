@@ -16,7 +16,7 @@ from ..._support.storage import StorageError, expanded
 from ...learning.config import Config
 from ...learning.runs import Run
 from ..lineup import Agents, listed
-from .csv_reader import read_curve_csv
+from .csv_reader import Columns, read_curve_csv
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,13 +36,15 @@ class RunCurve:
         return cls(path, np.array(steps), np.array([points[step] for step in steps]), config)
 
 
-def load_curves(runs: Agents, rules: Rules | None) -> tuple[dict[str, list[RunCurve]], Rules]:
+def load_curves(
+    runs: Agents, rules: Rules | None, columns: Columns | None = None
+) -> tuple[dict[str, list[RunCurve]], Rules]:
     """The curves under each name, and the rules that they share."""
     sources = [(entry.group or entry.name, source) for entry, source in listed(runs)]
     if not sources:
         raise InputError("give at least one run")
     own = {
-        index: _load(source)
+        index: _load(source, columns)
         for index, (_, source) in enumerate(sources)
         if not (isinstance(source, str) and source in pretrained.LEARNERS)
     }
@@ -69,7 +71,7 @@ def _shared_rules(curves: list[RunCurve], wanted: Rules | None) -> Rules:
     return stated[0][1] if stated else Rules()
 
 
-def _load(source: Any) -> RunCurve:
+def _load(source: Any, columns: Columns | None) -> RunCurve:
     if not isinstance(source, str | Path):
         raise InputError(f"a run is given by its path or name, not as {type(source).__name__}")
     path = expanded(source)
@@ -85,7 +87,7 @@ def _load(source: Any) -> RunCurve:
     run = Run(path.parent)
     if path == run.curve_csv and run.latest.exists():
         return _from_run(run)  # The folder knows the rules.
-    return RunCurve.of(path, read_curve_csv(path), None)
+    return RunCurve.of(path, read_curve_csv(path, columns), None)
 
 
 def _from_run(run: Run) -> RunCurve:

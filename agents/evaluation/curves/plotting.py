@@ -21,6 +21,7 @@ from ...registry import ORACLE
 from ..evaluate import evaluate
 from ..lineup import Agents
 from ..reports import decimals
+from .csv_reader import check_columns
 from .loading import RunCurve, load_curves
 
 _DEALS_FOR_CSV = 2000
@@ -36,6 +37,7 @@ def plot_curves(
     rules: Rules | str | None = None,
     deals: int | range | None = None,
     log_steps: bool = False,
+    columns: tuple[str, str] | None = None,
 ) -> Figure:
     """Draw learning curves, and return the matplotlib figure.
 
@@ -49,10 +51,13 @@ def plot_curves(
         deals: The validation deals for greedy and the ceiling. By default the most that any run
             used, or 2,000 if all are CSV files.
         log_steps: Make the step axis logarithmic, with a short linear stretch down to step 0.
+        columns: The names of the steps and the win rate in CSV files, such as `("Step", "Value")`.
+            Run folders, and files that lack them, are read as usual.
     """
     file_format = figures.figure_format("" if out is None else out)
     log_steps = check_flag("log_steps", log_steps)
-    groups, rules = load_curves(runs, None if rules is None else as_rules(rules))
+    columns = None if columns is None else check_columns(columns)
+    groups, rules = load_curves(runs, None if rules is None else as_rules(rules), columns)
     curves = [curve for group in groups.values() for curve in group]
     if deals is None:
         used = (curve.config.validation_deals for curve in curves if curve.config)

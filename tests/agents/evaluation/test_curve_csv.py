@@ -4,14 +4,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pyramid_agents import StorageError
+from pyramid_agents import StorageError, plot_curves
+from pyramid_agents.cli.plot import main
 from pyramid_agents.evaluation.curves.csv_reader import read_curve_csv
 
 
-def read(folder, content):
+def read(folder, content, columns=None):
     path = folder / "mine.csv"
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    return read_curve_csv(path)
+    return read_curve_csv(path, columns)
 
 
 @pytest.mark.parametrize(
@@ -28,6 +29,10 @@ def read(folder, content):
         "steps   win_rate\n0       0.000\n2000.000    0.250\n",
         "steps,train_win_rate,win_rate\n0,0.5,0\n2000,0.75,0.25\n",
         "steps|win rate (%)\n0|0\n2000|25\n2000|25\n",
+        "Steps and win_rate, seed 3\nlr,0.001\n\nsteps,win_rate\n0,0\n2000,0.25\n",
+        "Lauf 3, lr 0,001;\n;\nsteps;win_rate\n0;0\n2000;0,25\n",
+        "rollout/success_rate,time/total_timesteps,eval/success_rate\n"
+        ",0,0.0\n0.5,1000,\n,2000,0.25\n0.75,2000,\n",
     ],
 )
 def test_a_curve_is_read_however_it_was_saved(tmp_path, content):
@@ -40,6 +45,12 @@ def test_a_curve_is_read_however_it_was_saved(tmp_path, content):
         ("", "has no rows"),
         ("0,0,0.1\n", "must name the columns steps and win_rate.*'0,0,0.1'"),
         ("steps,reward\n0,0.1", "must name the columns"),
+        (
+            "Run 3, seed 1\nWall time;Step;Value\n1,5;0;0,1",
+            "its columns are 'Wall time', 'Step', 'Value'.*--columns STEPS,WINS",
+        ),
+        ("time/total_timesteps,rollout/success_rate\n0,0.1", "'rollout/success_rate'.*--columns"),
+        ("0,0.1\nsteps,win_rate\n5,0.2", "line 1: it has numbers above the header"),
         ("steps,win_rate\n", "no win rates"),
         ("steps,win_rate,Win Rate\n0,0.1,0.2", "steps and win_rate, once each"),
         ("steps,train_win_rate\n0,0.1", "must name the columns"),
@@ -62,6 +73,44 @@ def test_a_curve_is_read_however_it_was_saved(tmp_path, content):
 def test_what_is_ambiguous_is_refused_with_the_file_and_the_cause(tmp_path, content, cause):
     with pytest.raises(StorageError, match=f"mine.csv.*{cause}"):
         read(tmp_path, content)
+
+
+@pytest.mark.parametrize(
+    ("content", "columns"),
+    [
+        ("Wall time,Step,Value\n9.5,0,0\n11.5,2000,0.25", ("step", "value")),
+        ('"t","a - won__MAX","a - won"\n"0","1","0"\n"2000","1",".25"', ("t", "a - won")),
+        ("_step,Step,won\n0,0,0\n1,2000,0.25", ("Step", "won")),
+        ("steps,win_rate,held out (%)\n0,0.5,0\n2000,0.5,25", ("steps", "held out (%)")),
+        ("steps,win_rate\n0,0\n2000,0.25", ("Step", "Value")),
+    ],
+)
+def test_named_columns_come_before_the_usual_ones(tmp_path, content, columns):
+    assert read(tmp_path, content, columns) == {0: 0, 2000: 0.25}
+
+
+def test_named_columns_must_be_there_once(tmp_path):
+    with pytest.raises(StorageError, match="columns t and lost, but its columns are 't', 'won'"):
+        read(tmp_path, "t,won\n0,0.1", ("t", "lost"))
+    with pytest.raises(StorageError, match="steps and won, once each"):
+        read(tmp_path, "steps,win_rate,won,won\n0,0.1,0.2,0.3", ("steps", "won"))
+
+
+@pytest.mark.parametrize("columns", ["ab", ("a",), ("a", ""), ("a", "A"), (0, 1), ("a", "b", "c")])
+def test_columns_are_two_different_names(columns):
+    with pytest.raises(ValueError, match="two different names"):
+        plot_curves(["ppo"], columns=columns)
+
+
+def test_named_and_usual_columns_share_a_figure(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "named.csv").write_text('t,"lr 1, seed 2 - won"\n0,0.125\n9,0.25')
+    (tmp_path / "usual.csv").write_text("steps,win_rate\n0,0.5\n9,0.75")
+    runs = ["named.csv", "usual.csv"]
+    figure = plot_curves(runs, rules="mini", deals=5, columns=("t", "lr 1, seed 2 - won"))
+    rates = [list(line.get_ydata()) for line in figure.axes[0].lines]
+    assert rates[:2] == [[0.125, 0.25], [0.5, 0.75]]
+    assert main([*runs, "--rules=mini", "--deals=5", "--columns", "t, lr 1, seed 2 - won"]) == 0
 
 
 @settings(max_examples=50)
