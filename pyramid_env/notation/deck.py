@@ -42,8 +42,12 @@ class Deck:
             raise DeckError(fault)
 
     @classmethod
-    def from_pysol(cls, number: int) -> "Deck":
-        """The deck of that game of PySolFC's Pyramid, from 1 to 10^20."""
+    def from_pysol(cls, number: int | str) -> "Deck":
+        """The deck of that game of PySolFC's Pyramid, from 1 to 10^20.
+
+        Text is read as PySolFC shows it: `617`, `#617`, or `ms617` for Microsoft's deals, which go
+        up to 2^33 - 1.
+        """
         return cls(pysol_cards(number))
 
     @property

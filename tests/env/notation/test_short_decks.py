@@ -103,15 +103,29 @@ def test_a_small_position_is_typed_and_printed_with_its_own_rows():
 
 @pytest.mark.parametrize(
     ("number", "start", "end"),
-    [(1, "Jd 2d 9h Jc 5d 7h", "9c 2h 6h"), (32000, "7s 4d Js 8d 6d 3h", "8h Kc As")],
+    [
+        (1, "Jd 2d 9h Jc 5d 7h", "9c 2h 6h"),
+        (32000, "7s 4d Js 8d 6d 3h", "8h Kc As"),
+        ("ms32000", "Qd 8d Qs 4h 2c Jc", "2s 3h Ah"),
+        ("ms2147483647", "9s 2h 7c 5h 4c 6d", "9c 7h 8h"),
+        ("ms2147483648", "Qh Qc 2h 6s 2s 3d", "4s 5s Ac"),
+        ("ms4294967295", "Js 9c Jh 2d Qc 8h", "Ts Jc 3c"),
+        ("ms4294967296", "Ts 5s 2s Td 3c Ad", "Kh Jh Qh"),
+        ("ms8589934591", "Tc 2s Js 5s 4d 6h", "6s 3d 4s"),
+    ],
 )
 def test_pysol_game_numbers(number, start, end):
     text = str(Deck.from_pysol(number))
     assert text.startswith(start) and text.endswith(end)
 
 
+@pytest.mark.parametrize("text", ["617", "#617", "# 00617 ", "ms617", "#MS617", "# Ms617"])
+def test_pysol_numbers_are_read_as_it_shows_them(text):
+    assert Deck.from_pysol(text) == Deck.from_pysol(617)
+
+
 def test_pysol_numbers_have_a_range():
     assert len(Deck.from_pysol(10**20).cards) == 52
-    for number in (0, 10**20 + 1, 1.5, "617"):
+    for number in (0, 10**20 + 1, 1.5, "", "ms", "ms0", f"ms{2**33}", "-1", "6.17", "9" * 5000):
         with pytest.raises(ValueError, match="PySolFC game number"):
             Deck.from_pysol(number)
