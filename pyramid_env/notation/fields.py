@@ -1,16 +1,25 @@
 """Cutting text, CSV or JSON into fields: each a place, a label, and the text that it labels."""
 
 import contextlib
-import csv
 import json
 import re
 from collections.abc import Iterator
-from itertools import chain, islice, pairwise, product, zip_longest
+from itertools import islice, pairwise, product, zip_longest
 from typing import Any
 
 from .deck import DeckError
 from .labels import PART_WORD, read_label
-from .spellings import CARD_WORD, cards_in, is_prose, split_words
+from .order import in_doubt
+from .sheets import (
+    DELIMITERS,
+    cells_of,
+    comments_by_name,
+    count_cards,
+    is_comment,
+    rows_of,
+    split_comments,
+)
+from .spellings import CARD_WORD, cards_in, is_prose, quote, split_words
 
 Field = tuple[str, str, str]
 
@@ -70,19 +79,48 @@ _ONE_CARD = "card|rank|suit|pos|position"  # Under these names, the cards come o
 _NOT_A_NAME = re.compile(rf"(?i)^row$|^{CARD_WORD}|\b(?:{_ONE_CARD})\b")
 
 
-def read_fields(text: str, deck_size: int) -> Iterator[Field]:
-    """A comment is a label, marked `#` unless it is on the stock. A text starts with its gap."""
+def read_fields(text: str, deck_size: int, of_decks: bool = False) -> Iterator[Field]:
+    """A comment is a label, marked `#` unless it is on the stock. A text starts with its gap.
+
+    With `of_decks`, the cells beside a deck are left out. A position has no count to show a loss.
+    """
     if len(lines := text.splitlines()) > _MOST_LINES:
         raise DeckError(f"the cards take more than the limit of {_MOST_LINES:,} lines")
+    return iter(_json_fields("the JSON", text) or _text_fields(lines, deck_size, of_decks))
+
+
+def _text_fields(lines: list[str], deck_size: int, of_decks: bool) -> Iterator[Field]:
     header, delimiter, names = _find_header(lines, deck_size)
-    fields = (
-        _json_fields(f"line {at}", line) or _line_fields(f"line {at}", line)
-        if at < header or _COMMENT.match(line)
-        else _row_fields(f"line {at}", names, _cells(line, delimiter))
-        for at, line in enumerate(lines, 1)
-        if line or lines[at - 2]  # One empty line says as much as many.
-    )
-    return iter(_json_fields("the JSON", text) or chain.from_iterable(fields))
+    for at, row in rows_of(lines):
+        if not (row or lines[at - 2]):  # One empty line says as much as many.
+            continue
+        place, is_remark = f"line {at}", _COMMENT.match(row)
+        if at >= header and not is_remark:
+            cells = cells_of(row, delimiter)
+            comments = comments_by_name(names, cells, deck_size) if of_decks else set()
+            yield from _row_fields(at, names, cells, comments, deck_size)
+        elif fields := _json_fields(place, row):
+            yield from fields
+        else:
+            deck, notes = (
+                split_comments(row, deck_size) if of_decks and not is_remark else (row, [])
+            )
+            for note in notes:
+                _check_comment(place, note)
+            yield from _lines_fields(at, deck)
+
+
+def _check_comment(place: str, comment: str) -> None:
+    """It cannot be skipped if it may say that the cards are in another order."""
+    if (label := read_label(comment)).top_last or label.doubtful:
+        raise in_doubt(f"{place}: the comment {quote(comment)}")
+
+
+def _lines_fields(first: int, text: str) -> Iterator[Field]:
+    if "\n" in text and not count_cards(text):  # A title or a header, wrapped within its cell.
+        text = text.replace("\n", " ")
+    for at, line in enumerate(text.split("\n"), first):
+        yield from _line_fields(f"line {at}", line)
 
 
 def _line_fields(place: str, line: str) -> list[Field]:
@@ -106,25 +144,35 @@ def _labels_may_be_prose(texts: list[str]) -> bool:
     return is_title or is_header
 
 
-def _row_fields(place: str, names: list[str], cells: list[str]) -> list[Field]:
+def _row_fields(
+    at: int, names: list[str], cells: list[str], comments: set[int], deck_size: int
+) -> Iterator[Field]:
+    place = f"line {at}"
+    yield place, "", "\n"
     columns = zip_longest([names[0] or "id", *names[1:]], cells, fillvalue="")
-    fields = [(place, name, f"\t{cell}") for name, cell in columns if cell and cells != names]
-    return [(place, "", "\n"), *fields]
-
-
-def _cells(line: str, delimiter: str) -> list[str]:
-    with contextlib.suppress(csv.Error):
-        return [*map(str.strip, *csv.reader([line], delimiter=delimiter, skipinitialspace=True))]
-    return [line]
+    for column, (name, cell) in enumerate(columns if cells != names else []):
+        if column in comments:
+            _check_comment(place, f"{name} {cell}")
+        elif re.search("[\n:]", cell) and not is_comment(cell, deck_size):  # It may have labels.
+            yield place, name, ""
+            yield from _lines_fields(at, cell)
+        elif cell:
+            yield place, name, f"\t{cell}"
 
 
 def _find_header(lines: list[str], deck_size: int) -> tuple[int, str, list[str]]:
     """The line, delimiter and names of an early row that numbers each card or names a part."""
-    early = islice(((at, line) for at, line in enumerate(lines, 1) if split_words(line[:99])), 10)
-    for ((number, line), (_, below)), delimiter in product(pairwise(early), ",;\t| /-"):
-        names, cells = _cells(line[:9999], delimiter), _cells(below, delimiter)
+    early = islice(((at, row) for at, row in rows_of(lines) if split_words(row[:99])), 10)
+    for ((number, line), (_, below)), delimiter in product(pairwise(early), DELIMITERS + " /-"):
+        names, cells = cells_of(line[:9999], delimiter), cells_of(below, delimiter)
         labels = [read_label(name) for name in names if name]
-        is_table = delimiter in ",;\t|" and len(names) == len(cells)
+        # After the piles, a last column of comments may be left out, or hold bare commas.
+        is_ragged = (
+            {"Pyramid", "Stock"} <= {label.part for label in labels[:-1]}
+            and not labels[-1].known
+            and is_comment(" ".join(cells[len(names) - 1 :]), deck_size)
+        )
+        is_table = delimiter in DELIMITERS and (len(names) == len(cells) or is_ragged)
         fits = is_table and any(names[1:]) and any(cells[1:])
         names_part = "stock" in line.lower() or any(label.known for label in labels)
         numbers = [label.number for label in labels]

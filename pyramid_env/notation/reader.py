@@ -7,7 +7,7 @@ from itertools import chain, islice
 
 from .._support.checks import check_choice
 from ..cards import card_text, rank_of, suit_of
-from ..layout import DECK_SIZES, ROWS
+from ..layout import DECK_SIZES, FEWEST_ROWS, ROWS
 from ..rules import Rules, as_rules
 from .deck import Deck, DeckError, check_size, find_fault, foreign_cards, wrong_size
 from .decoding import plain_text
@@ -51,11 +51,25 @@ def as_deck(deck: str | Deck, rules: Rules | None = None) -> Deck:
     return decks[0]
 
 
+def is_pyramid_alone(text: str, size: Size) -> bool:
+    """Whether its cards are a pyramid's worth, or are drawn as about one of any size."""
+    try:
+        cards = list(islice(next(_readings(text, size)), size.deck))
+    except DeckError:
+        return False
+    count, drawn = len(cards), SIZES.get(sum("\n" in card.gap for card in cards))
+    is_deck = count in DECK_SIZES[FEWEST_ROWS:] and not find_fault([c.card for c in cards], count)
+    if is_deck or any(card.label.part == "Stock" for card in cards):
+        return False
+    return count == size.pyramid or (drawn is not None and abs(count - drawn.pyramid) <= 1)
+
+
 def _readings(text: str, size: Size) -> Iterator[Iterator[Written]]:
     """Readings that differ give different numbers of cards, so at most one of them makes decks."""
     for line_numbers, single_digits in ((True, False), (False, False), (False, True)):
         read_word = partial(cards_in, single_digits=single_digits)
-        yield scan(read_fields(text, size.deck), read_word, line_numbers, size.deck, size.ranks)
+        fields = read_fields(text, size.deck, of_decks=True)
+        yield scan(fields, read_word, line_numbers, size.deck, size.ranks)
 
 
 def _read(text: str, size: Size, top_last: bool) -> list[Deck]:
