@@ -108,7 +108,8 @@ class Position:
         if self.unseen and self.rules.open_stock and not self.stock:
             raise PositionError(
                 f"under {self.rules.name} the top of the stock is face up; "
-                "name it before the unseen cards"
+                "name it before the unseen cards, as in "
+                f"`Stock: {card_text(self.unseen[0])} {len(self.unseen) - 1} unseen`"
             )
 
     def _check_removed(self) -> None:

@@ -23,7 +23,7 @@ from .position import (
     check_table,
     most_pairs,
 )
-from .reader import read_decks, scan
+from .reader import is_pyramid_alone, read_decks, scan
 from .sizes import SIZES, Size
 from .spellings import cards_in, is_prose, quote, split_words
 
@@ -69,6 +69,7 @@ def read_position(
 ) -> Position:
     """The position in some text or in the bytes of a file. A deck is one before any move.
 
+    So is a whole pyramid alone, with all of the stock unseen.
     Raises `DeckError`, or its kind `PositionError`, with the cause. `stock_top` is as for
     `read_decks`.
     """
@@ -90,7 +91,9 @@ def read_decks_or_position(
     except DeckError as error:
         start = text[:MOST_CHARACTERS]
         has_gaps = _GONE_MARK.search(start) and "stock" in start.lower()
-        if not (has_gaps or _SIGN_OF_PLAY.search(start)):
+        if not (
+            has_gaps or _SIGN_OF_PLAY.search(start) or is_pyramid_alone(start, SIZES[rules.rows])
+        ):
             raise
         if len(text) > MOST_CHARACTERS:
             raise PositionError(
@@ -103,11 +106,16 @@ def _read(text: str, rules: Rules, top_last: bool) -> Position:
     size = SIZES[rules.rows]
     fields = list(read_fields(text, size.deck))
     piles = _piles(fields, size)
-    # An empty stock has to be stated, and `Stock (18):` does not state that.
     labels = [name or text for _, name, text in fields]
-    if not piles["Stock"] and not any(
-        read_label(label).part == "Stock" and not re.search("[1-9]", label) for label in labels
-    ):
+    stock_labels = [label for label in labels if read_label(label).part == "Stock"]
+    is_untouched = all(card.card != NO_CARD for card in piles["Pyramid"]) and not any(
+        piles[part] for part in ("Stock", "Waste", "Removed")
+    )
+    if is_untouched and not stock_labels:
+        pyramid = _pyramid(piles["Pyramid"], size)
+        return Position(rules, pyramid, pass_number=_pass_number(fields, rules))
+    # An empty stock has to be stated, and `Stock (18):` does not state that.
+    if not piles["Stock"] and all(re.search("[1-9]", label) for label in stock_labels):
         raise PositionError("there is no stock; add `Stock:` and its cards, or `Stock: 18 unseen`")
     pyramid = _pyramid(piles["Pyramid"], size)
     waste, removed = (_cards_of(from_the_top(piles[part], False)) for part in ("Waste", "Removed"))

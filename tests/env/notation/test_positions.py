@@ -5,6 +5,7 @@ import pytest
 from helpers import DEAL_0, any_deal, any_rules, plain
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from reference import deck_of
 
 from pyramid_env import (
     DRAW,
@@ -14,6 +15,7 @@ from pyramid_env import (
     PositionError,
     Rules,
     observe_position,
+    read_decks,
     read_position,
     solve,
 )
@@ -145,6 +147,43 @@ def test_what_is_possible_depends_on_the_rules():
     assert len(read_position(pair_from_the_piles, "open-stock").removed) == 2
     with pytest.raises(PositionError, match="more pairs are gone than pyramid cards"):
         read_position(pair_from_the_piles)
+
+
+def bare_rows(rows):
+    cards = deck_of(0, rows)
+    return [" ".join(cards[row * (row + 1) // 2 :][: row + 1]) for row in range(rows)]
+
+
+@pytest.mark.parametrize("rows", range(3, 8))
+@pytest.mark.parametrize("label", ["", "Pyramid:\n", "My game, 3 March\n"])
+def test_a_pyramid_alone_is_the_start_of_a_game(rows, label):
+    rules, lines = Rules(rows=rows), bare_rows(rows)
+    for text in ("\n".join(lines), "\n".join(lines[::-1]), " ".join(lines)):
+        assert read_position(label + text, rules) == Game(rules, 0).position()
+        with pytest.raises(DeckError, match="cards where a deck has"):
+            read_decks(label + text, rules=rules)
+
+
+BARE = "\n".join(bare_rows(7))
+
+
+@pytest.mark.parametrize(
+    ("text", "rules", "cause"),
+    [
+        (BARE, "open-stock", "top of the stock is face up; name it.*`Stock: .. 23 unseen`"),
+        (BARE.replace("Jd ", ""), "standard", "rows of 1, 2, 3, 4, 4, 6, 7"),
+        (BARE.replace("Jd", "Kc"), "standard", "Kc is there more than once"),
+        (BARE.replace("Kh", "--"), "standard", "there is no stock"),
+        (f"{BARE}\nWaste: Tc", "standard", "there is no stock"),
+        (f"{BARE}\nPass: 2", "standard", "by pass 2 every card has been seen"),
+        ("\n".join(bare_rows(4)), "standard", "give rules with rows=4"),
+        (" ".join(deck_of(0, 5)), "standard", "deck has 28 cards, and standard takes 52"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_pyramid_alone_must_be_whole_and_enough(text, rules, cause):
+    with pytest.raises(DeckError, match=cause):
+        read_position(text, rules)
 
 
 def test_a_position_built_by_hand_is_checked():
