@@ -1,24 +1,28 @@
 """The fair planner: it guesses at the unseen cards many times, and solves each guess."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pyramid_env import Afterstates, Rules, afterstates, pairings, select_rows
 from pyramid_env._support.checks import check_integer
+from pyramid_env._support.errors import InputError
 from pyramid_env.observation import Observation
 from pyramid_env.rules import as_rules
 
-from .protocol import Actions, ChoosingAgent
+from .protocol import Actions, ChoosingAgent, check_rules
 from .race import Floats, Race
-
-if TYPE_CHECKING:
-    from .learning.players import PolicyAgent, ValueAgent
 
 DEFAULT_EFFORT = 200
 _MOST_EFFORT = 10_000
 _ADVICE_AS_A_TIE_BREAK = 1e-6  # Once all is seen, the solver is exact.
-_HOPELESS = -1000.0  # Only a move that is known to lose has a lower log-chance.
+
+
+@runtime_checkable
+class Adviser(Protocol):
+    def scores(self, observations: Observation) -> NDArray[Any]:
+        """A logit for each action; or with `scores_are_log_chances`, the log-chance of a win."""
 
 
 class _Trust(NamedTuple):
@@ -44,8 +48,9 @@ class Planner(ChoosingAgent):
         rules: A `Rules` or a preset's name.
         effort: The most guesses that a move gets.
         seed: Seeds the guesses, together with the observation.
-        adviser: A trained agent, such as `taught` or `value`. Solving a guess assumes knowledge
-            that the player will not have, so the adviser's opinion of each move is weighed in.
+        adviser: A trained agent, such as `taught`, `value` or an `SB3Agent`. Solving a guess
+            assumes knowledge that the player will not have, so the adviser's `scores` for each
+            action are weighed in.
     """
 
     def __init__(
@@ -53,14 +58,23 @@ class Planner(ChoosingAgent):
         rules: Rules | str,
         effort: int = DEFAULT_EFFORT,
         seed: int = 0,
-        adviser: "PolicyAgent | ValueAgent | None" = None,
+        adviser: Adviser | None = None,
     ) -> None:
         self.rules, self.adviser = as_rules(rules), adviser
         self.effort = check_integer("effort", effort, 1, _MOST_EFFORT)
         self.seed = check_integer("seed", seed, 0)
+        if not isinstance(adviser, Adviser | None):
+            raise InputError(
+                f"an adviser needs a scores method, as trained agents have, "
+                f"and {type(adviser).__name__} has none"
+            )
+        check_rules(adviser, self.rules, "the adviser")
 
     def choose(self, observations: Observation) -> Actions:
-        after, advice, trust = self._advice(observations)
+        after = afterstates(observations, self.rules)
+        advice = self._advice(observations, after)
+        is_value = getattr(self.adviser, "scores_are_log_chances", False)
+        trust = _IN_A_VALUE if is_value else _IN_A_POLICY
         before = select_rows(observations, after.rows)
         guessing = before["unseen"].sum(axis=1) > 1
         has_redeal = before["redeals_left"][:, 0] > 0
@@ -74,15 +88,9 @@ class Planner(ChoosingAgent):
         race.run_in_full(near & guessing & ~has_redeal, self.effort)  # Wins are too rare for heats.
         return race.winners()
 
-    def _advice(self, observations: Observation) -> tuple[Afterstates, Floats, _Trust]:
-        """For each move, a value's log-chance of a win or a policy's score; -inf if it is dead."""
-        adviser: Any = self.adviser
-        if hasattr(adviser, "appraise"):
-            after, _, log_odds, _ = adviser.appraise(observations)
-            advice = -np.logaddexp(0, -log_odds.astype(np.float64))
-            return after, np.where(advice < _HOPELESS, -np.inf, advice), _IN_A_VALUE
-        after = afterstates(observations, self.rules)
+    def _advice(self, observations: Observation, after: Afterstates) -> Floats:
+        """The adviser's score for each move; minus infinity if the move is dead."""
         advice = np.where(pairings(after.observations, self.rules).dead, -np.inf, 0)
-        if adviser is not None:
-            advice += adviser.scores(observations)[after.rows, after.actions]
-        return after, advice, _IN_A_POLICY
+        if self.adviser is not None:
+            advice += self.adviser.scores(observations)[after.rows, after.actions]
+        return advice

@@ -1,18 +1,20 @@
 """What an agent is, and how one is asked for its moves."""
 
+import contextlib
 from collections.abc import Mapping
 from typing import Any, Protocol, TypeGuard, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pyramid_env import forced_actions, select_rows
+from pyramid_env import Rules, forced_actions, select_rows
 from pyramid_env._support.arrays import as_array, is_tensor
 from pyramid_env._support.checks import check_integer
 from pyramid_env._support.errors import InputError
 from pyramid_env._support.splitmix import hash_rows
 from pyramid_env.cards import RANK_BITS
 from pyramid_env.observation import Observation, as_arrays, masks_of
+from pyramid_env.rules import as_rules
 
 Actions = NDArray[np.int64]
 State = NDArray[Any] | Mapping[str, NDArray[Any]]
@@ -90,6 +92,20 @@ class Actor:
 
 def is_stateful(agent: AnyAgent) -> TypeGuard[StatefulAgent]:
     return hasattr(agent, "initial_state")
+
+
+def rules_of(agent: object) -> Rules | None:
+    """The rules that an agent was built for, if it keeps them as `rules`."""
+    with contextlib.suppress(InputError):  # A user's own `rules` may be anything.
+        return as_rules(getattr(agent, "rules", ""))
+    return None
+
+
+def check_rules(agent: object, rules: Rules, name: str) -> None:
+    if (own := rules_of(agent)) and own != rules:
+        raise InputError(
+            f"{name} was built for {own.name}; build it for {rules.name} to play those"
+        )
 
 
 def game_seeds(seed: int, decks: NDArray[np.int8]) -> NDArray[np.int64]:

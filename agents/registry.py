@@ -2,8 +2,10 @@
 
 import contextlib
 import hashlib
+import json
+import warnings
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +18,7 @@ from . import pretrained
 from .heuristics import GreedyAgent, GuideAgent, RandomAgent
 from .optimal import OptimalAgent
 from .planner import DEFAULT_EFFORT, Planner
+from .protocol import check_rules
 from .specs import PlannerSpec, RunSpec, SB3Spec, Spec, UserSpec, read_spec
 from .user_code import build_agent
 
@@ -31,7 +34,7 @@ HEURISTICS: dict[str, Callable[[Rules, int], Any]] = {
 BUILT_IN = (*HEURISTICS, *pretrained.LEARNERS, "planner", OPTIMAL)
 
 
-def load_agent(spec: str | Path, rules: Rules | str = "standard", seed: int = 0) -> Any:
+def load_agent(spec: str | Path, rules: Rules | str | None = None, seed: int = 0) -> Any:
     """Build an agent for some rules.
 
     Args:
@@ -40,11 +43,35 @@ def load_agent(spec: str | Path, rules: Rules | str = "standard", seed: int = 0)
             `module:Name`, where `Name` is called with the rules; either with `@path`, where it is
             called with the rules and that `Path`; or `sb3:model.zip` or `sb3+skip:model.zip`,
             with `@vecnormalize.pkl` after it for a model that trained under `VecNormalize`.
-        rules: A `Rules` or a preset's name.
+        rules: A `Rules` or a preset's name. By default those that a run or a model trained under,
+            or else `standard`.
         seed: For `random` and `planner`.
     """
-    rules, seed = as_rules(rules), check_integer("seed", seed, 0)
-    return agent_from(spec_of(spec), rules, seed)
+    read, seed = spec_of(spec), check_integer("seed", seed, 0)
+    return agent_from(read, settled_rules(rules, {str(spec): trained_rules(read)}), seed)
+
+
+def settled_rules(given: Rules | str | None, brought: Mapping[str, Rules | None]) -> Rules:
+    """The rules that were given; or else those that all who bring any agree on, or `standard`."""
+    if given is not None:
+        return as_rules(given)
+    by_rules = {rules: name for name, rules in brought.items() if rules}
+    if len(by_rules) > 1:
+        clash = " and ".join(f"{name} is for {rules.name}" for rules, name in by_rules.items())
+        raise InputError(f"{clash}; to play them together, name the rules")
+    return next(iter(by_rules), Rules())
+
+
+def trained_rules(spec: Spec) -> Rules | None:
+    """The rules that a run or an SB3 model trained under, if it says. No code of its own runs."""
+    # Loading the agent will give the cause of any of these.
+    with contextlib.suppress(ValueError, OSError, KeyError, zipfile.BadZipFile):
+        if isinstance(spec, RunSpec):
+            return _checkpoint(spec.weights).config.rules
+        if isinstance(spec, SB3Spec):
+            with zipfile.ZipFile(spec.weights) as model:
+                return as_rules(json.loads(model.read("data"))["action_space"]["pyramid_rules"])
+    return None
 
 
 def spec_of(text: str | Path) -> Spec:
@@ -52,8 +79,11 @@ def spec_of(text: str | Path) -> Spec:
 
 
 def agent_from(spec: Spec, rules: Rules, seed: int) -> Any:
+    if isinstance(spec, RunSpec | SB3Spec) and (own := trained_rules(spec)) and own != rules:
+        message = f"{spec.weights} was trained under {own.name}, and is playing under {rules.name}"
+        warnings.warn(message, stacklevel=1)
     if isinstance(spec, UserSpec):
-        return check_agent(build_agent(spec, rules), str(spec))
+        return check_agent(build_agent(spec, rules), rules, str(spec))
     if isinstance(spec, PlannerSpec):
         weights = pretrained.weights_for("taught", rules)
         adviser = _checkpoint(weights).agent(rules) if weights else None
@@ -63,7 +93,7 @@ def agent_from(spec: Spec, rules: Rules, seed: int) -> Any:
             raise InputError(f"there is no model file {spec.text}")
         from .sb3.agent import load_sb3_agent  # Torch loads only for agents that use it.
 
-        return load_sb3_agent(spec.weights, spec.skip_forced, spec.statistics)
+        return load_sb3_agent(spec, rules)
     if isinstance(spec, RunSpec):
         if spec.text is not None and not (spec.text and spec.weights.exists()):
             raise InputError(
@@ -94,9 +124,10 @@ def _run_agent(spec: RunSpec, rules: Rules) -> Any:
     return checkpoint.agent(rules, spec.network)
 
 
-def check_agent(agent: Any, name: str) -> Any:
+def check_agent(agent: Any, rules: Rules, name: str) -> Any:
     if isinstance(agent, type) or not callable(getattr(agent, "act", None)):
         raise InputError(f"{name} is not an agent: it must be an object with an act method")
+    check_rules(agent, rules, name)
     return agent
 
 

@@ -24,7 +24,7 @@ from pyramid_agents._support.storage import write_atomically
 from pyramid_agents._support.workers import Workers
 from pyramid_agents.evaluation.evaluate import default_agents
 from pyramid_agents.evaluation.reports import decimals
-from pyramid_agents.evaluation.statistics import wilson_interval
+from pyramid_agents.evaluation.statistics import win_rate_interval
 from pyramid_agents.learning.checkpoints import Checkpoint, load_checkpoint
 from pyramid_agents.learning.config import Config
 from pyramid_agents.learning.curve import curves_png, draw_curve, frame_curves
@@ -149,7 +149,7 @@ def planner_section(results: dict[str, Result], planner_wins: dict[str, int]) ->
             preset,
             f"{DEALS[preset]:,}",
             f"{100 * wins / DEALS[preset]:.2f}",
-            ", ".join(f"{100 * end:.2f}" for end in wilson_interval(wins, DEALS[preset])),
+            ", ".join(f"{100 * end:.2f}" for end in win_rate_interval(wins, DEALS[preset])),
             f"{100 * wins / results[preset]['oracle'].wins:.1f}",
         ]
         for preset, wins in planner_wins.items()

@@ -137,8 +137,7 @@ def train(policy: CardPolicy, config: Config) -> Iterator[int]:
         skip_forced=True,
         autoreset_mode="same-step",
     )
-    # Row i gets seed + i, so near seeds would share nearly all their games.
-    observations, _ = envs.reset(seed=config.seed * config.games)
+    observations, _ = envs.reset(seed=config.seed)
     optimizer = Soap(policy.parameters())
     rollout_size = config.games * config.rollout_steps
     rounds = -(-config.steps // rollout_size)

@@ -231,8 +231,7 @@ def train(policy: RecurrentPolicy, config: Config) -> Iterator[int]:
         reward="win",
         autoreset_mode="disabled",
     )
-    # Row i gets seed + i, so near seeds would share nearly all their games.
-    envs.reset(seed=config.seed * config.games)
+    envs.reset(seed=config.seed)
     optimizer = Soap(policy.parameters())
     done = 0
     yield 0

@@ -8,6 +8,7 @@ import tyro
 
 from pyramid_agents import ChoosingAgent, evaluate, load_agent, markdown
 from pyramid_env import GameBatch, Rules, best_entries, select_rows
+from pyramid_env.layout import STOCK_SIZE
 
 # Among moves that win equally often, prefer the one that clears more cards.
 WORTH_OF_A_CARD = 0.01
@@ -17,13 +18,14 @@ class RolloutSearch(ChoosingAgent):
     """It sees only observations, so its guesses know nothing of the real stock."""
 
     def __init__(self, rules: Rules | str, guesses: int = 16, seed: int = 0) -> None:
-        self.rules, self.guesses, self.rng = rules, guesses, np.random.default_rng(seed)
+        self.rules, self.guesses = rules, guesses
+        # Every position gets the same shuffles, so a move does not depend on the batch.
+        self.sort_keys = np.random.default_rng(seed).random((guesses, STOCK_SIZE))
         self.finisher = load_agent("greedy", rules)
 
     def choose(self, observations: dict[str, np.ndarray]) -> np.ndarray:
         masks = observations["action_mask"]
-        repeated = select_rows(observations, np.arange(len(masks)).repeat(self.guesses))
-        guesses = GameBatch.from_observations(repeated, self.rules, self.rng)
+        guesses = self.guess(observations)
 
         # All of a position's moves meet the same guesses, so luck cannot favour one.
         rows, actions = np.nonzero(masks)
@@ -32,6 +34,17 @@ class RolloutSearch(ChoosingAgent):
         scores = self.play_out(trials).reshape(len(rows), self.guesses).mean(axis=1)
         # On a tie the lowest action wins, so it removes cards before it draws.
         return actions[best_entries(rows, scores)]
+
+    def guess(self, observations: dict[str, np.ndarray]) -> GameBatch:
+        """Games that fit each observation, with its unseen ranks written into the stock."""
+        count = len(observations["action_mask"])
+        seen = select_rows(observations, np.arange(count).repeat(self.guesses))
+        hidden = (seen["stock"] == 0) & (np.arange(STOCK_SIZE) < seen["stock_count"])
+        ranks = np.tile(np.arange(1, 14), len(hidden)).repeat(seen["unseen"].ravel())
+        keys = np.tile(self.sort_keys, (count, 1))
+        seen["stock"][hidden] = ranks[np.lexsort((keys[hidden], hidden.nonzero()[0]))]
+        seen["unseen"][:] = 0
+        return GameBatch.from_observations(seen, self.rules)
 
     def play_out(self, games: GameBatch) -> np.ndarray:
         """Play every game to its end, and score it."""

@@ -47,7 +47,7 @@ def main(seed: int = 0, steps: int = 100_000, deals: int = 2000) -> None:
     torch.manual_seed(seed)
     np.random.seed(seed)  # noqa: NPY002 - Tianshou explores with the global generator.
     env, envs = make_env(), DummyVectorEnv([make_env] * GAMES)
-    envs.seed(seed * GAMES)
+    envs.seed(seed * GAMES)  # Tianshou gives game i this seed plus i, so runs must not overlap.
 
     shape = env.observation_space["obs"].shape
     network = Net(state_shape=shape, action_shape=ACTIONS, hidden_sizes=[128, 128])

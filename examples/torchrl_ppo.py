@@ -53,7 +53,7 @@ def main(seed: int = 0, steps: int = 200_000, deals: int = 2000) -> None:
     batch = gym.make_vec(ENV_ID, GAMES, autoreset_mode="same-step", **OPTIONS)
     # This tries one unmasked step to learn the shapes, which on_illegal="raise" would refuse.
     envs = GymWrapper(batch, categorical_action_encoding=True)
-    envs.set_seed(seed * GAMES)
+    envs.set_seed(seed)
 
     inputs = batch.single_observation_space.shape[0]
     network = Mlp(inputs, ACTIONS)

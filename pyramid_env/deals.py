@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 from ._support.arrays import as_array
 from ._support.checks import check_choice, check_integer
 from ._support.errors import InputError
+from .layout import FEWEST_ROWS
+from .rules import Rules
 
 Deals = Sequence[int] | NDArray[np.integer]
 
@@ -19,6 +21,14 @@ SPLITS = {
     "validation": range(2**31, 2**32),
     "train": range(2**32, LAST_DEAL + 1),
 }
+SHARED_GAMES = (
+    "Three rows have only 34,650 different games, so training meets those of every split."
+)
+
+
+def splits_are_apart(rules: Rules) -> bool:
+    """Whether training is unlikely to meet a game of another split. Four rows have 3 × 10^11."""
+    return rules.rows > FEWEST_ROWS
 
 
 def check_deal(deal: object) -> int:

@@ -14,11 +14,8 @@ _MOST_UNSEEN, _MOST_WITH_A_REDEAL = 13, 3
 
 def fits_exact_search(rules: Rules) -> bool:
     """Whether `optimal_values` can search whole games within its default limit."""
-    return is_quick_to_search(rules) or (rules.rows, rules.passes, rules.open_stock) == (
-        5,
-        1,
-        False,
-    )
+    is_like_small = rules.rows == 5 and rules.passes == 1 and not rules.open_stock
+    return is_quick_to_search(rules) or is_like_small
 
 
 def is_quick_to_search(rules: Rules) -> bool:

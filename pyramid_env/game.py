@@ -33,6 +33,8 @@ class Game(HoldsGames):
         deck: The text of one deck, or a `Deck`.
     """
 
+    _is_outcome = False  # Its unseen cards are then sorted, and not shuffled.
+
     def __init__(
         self,
         rules: Rules | str = "standard",
@@ -115,28 +117,39 @@ class Game(HoldsGames):
 
     def play(self, action: int) -> None:
         """Make a move. An illegal one raises `IllegalActionError` and changes nothing."""
-        action = check_action(action)
-        after = copy_rows(self._records)
+        after = self._after(self._dealt_records(), action)
+        self._earlier.append(self._records)
+        self._records = after
+
+    def _after(self, records: Records, action: int) -> Records:
+        action, after = check_action(action), copy_rows(records)
         if play_rows(after, np.array([action])) != NO_ROW:
             raise IllegalActionError(
                 f"action {action} is illegal: {self.view().why_illegal(action)}"
             )
-        self._earlier.append(self._records)
-        self._records = after
+        return after
+
+    def _dealt_records(self) -> Records:
+        """The records, for a use that depends on the order of the unseen cards."""
+        if self._is_outcome and self._records["unseen_count"][0]:
+            raise InputError(
+                "this game came from `outcomes`, so its unseen cards have no order yet. Go on with "
+                "`outcomes`, or shuffle them with Game.from_position(game.position(), rng)"
+            )
+        return self._records
 
     def outcomes(self, action: int) -> list[tuple[float, "Game"]]:
         """The chance of each rank that a move may turn up, and the game after it.
 
-        A move that turns no card has one outcome. They depend only on what the player knows: their
-        unseen cards are sorted, so go on from them with `outcomes`, and not with `play`.
+        A move that turns no card has one outcome. They depend only on what the player knows, so
+        while one has unseen cards it takes a further `outcomes`, and refuses `play` and the solver.
         """
-        self.copy().play(action)
+        self._after(self._records, action)  # It refuses an illegal one.
         _, copies, after = outcomes_of(self._records, np.array([action], np.int64))
-        chances = (copies / copies.sum()).tolist()
-        return [
-            (chances[row], self._from_records(after[row : row + 1], self._rules))
-            for row in range(len(after))
-        ]
+        games = [self._from_records(record, self._rules) for record in after[:, None]]
+        for game in games:
+            game._is_outcome = True
+        return list(zip((copies / copies.sum()).tolist(), games, strict=True))
 
     def undo(self) -> None:
         """Take back the last move, and forget any card that it showed."""
@@ -175,6 +188,7 @@ class Game(HoldsGames):
         """An independent game with the same hidden cards and the same moves to undo."""
         game = self._from_records(self._records, self._rules)
         game._earlier = self._earlier.copy()  # Past records are never changed in place.
+        game._is_outcome = self._is_outcome
         return game
 
     __copy__ = copy

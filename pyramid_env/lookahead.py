@@ -1,6 +1,5 @@
 """Looking one move ahead from a batch of observations, without seeing any unseen card."""
 
-from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -10,20 +9,17 @@ from ._support.arrays import as_column
 from ._support.jit import kernel
 from ._support.records import Records
 from .actions import ACTIONS, DRAW
-from .cards import KING
 from .engine.moves import is_top_card_unseen, move_cards, update_piles
 from .engine.observe import observe_all
 from .engine.restore import restore
 from .engine.state import copy_rows
 from .engine.step import legal_moves
-from .layout import SLOTS
 from .observation import (
     Observation,
     ObservationLike,
     checked_fields,
     forced_action,
     mask_bits,
-    masks_of,
     unpack,
 )
 from .rules import Rules, as_rules
@@ -94,15 +90,8 @@ def afterstates(observations: ObservationLike, rules: Rules | str) -> Afterstate
 
 
 def forced_actions(observations: ObservationLike) -> NDArray[np.int64]:
-    """Each row's forced move: its first King, or else its sole legal move. -1 where it has none.
-
-    Given masks alone, it takes any action with one slot for a King, which `overlap` makes untrue.
-    """
-    if isinstance(observations, Mapping) and "playable" in observations:
-        masks, playable = checked_fields(observations, ("action_mask", "playable")).values()
-    else:
-        masks = masks_of(observations)
-        playable = np.full((len(masks), SLOTS), KING, np.int8)
+    """Each row's forced move: its first King, or else its sole legal move. -1 where it has none."""
+    masks, playable = checked_fields(observations, ("action_mask", "playable")).values()
     actions = np.empty(len(masks), np.int64)
     _find_forced(masks.ravel(), playable, actions)
     return actions

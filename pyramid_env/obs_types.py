@@ -56,10 +56,10 @@ class DictForm(_Form):
         self.record = np.array([(self.row_bytes, False, False, memory)], FORM)
         self.of_block = unpack_one if memory else _unpack_one_without_memory
 
-    def space(self) -> spaces.Dict:
+    def space(self, dtype: Any = np.int8) -> spaces.Dict:
         return spaces.Dict(
             {
-                key: spaces.Box(0, field.highest, (field.length,), np.int8)
+                key: spaces.Box(0, field.highest, (field.length,), dtype)
                 for key, field in self.fields.items()
             }
         )
@@ -101,8 +101,8 @@ class VectorForm(_Form):
         # The mask comes first, and the second of a flag's two one-hot entries is the flag itself.
         self._mask_entries = slice(1, 2 * ACTIONS, 2) if one_hot else slice(ACTIONS)
 
-    def space(self) -> spaces.Box:
-        return spaces.Box(np.zeros_like(self._space_high), self._space_high, dtype=np.int8)
+    def space(self, dtype: Any = np.int8) -> spaces.Box:
+        return spaces.Box(0, self._space_high.astype(dtype), dtype=dtype)
 
     def unpack(self, block: Block) -> Observations:
         return block.reshape(-1, self.row_bytes)

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import asdict, dataclass
+from itertools import permutations
 from typing import Any, overload
 
 import numpy as np
@@ -65,18 +66,29 @@ class Rules:
         Each item is a preset, `passes=N` or `rows=N`, as in `open-stock,clear-all` or
         `rows=5,overlap`.
         """
+        items = name.split(",") if isinstance(name, str) else [name]
         settings: dict[str, Any] = {}
-        for item in name.split(",") if isinstance(name, str) else [name]:
+        for item in items:
             for key, value in _settings_of(item).items():
                 if settings.setdefault(key, value) != value:
                     raise InputError(f"the rules {name!r} give {key} twice")
+        presets = {item.strip().lower() for item in items} & PRESETS.keys()
+        for first, second in permutations(sorted(presets), 2):
+            if _changes(PRESETS[first]) <= _changes(PRESETS[second]):  # It would go unheeded.
+                raise InputError(
+                    f"the rules {name!r} name two games, {first} and {second}; give one at a time"
+                )
         return Rules(**settings)
 
     @property
     def name(self) -> str:
-        """The preset's name, or the expression that builds these rules if they have none."""
-        expression = repr(self).replace(", overlap=False", "").replace(f", rows={ROWS}", "")
-        return next((name for name, rules in PRESETS.items() if rules == self), expression)
+        """The preset's name, or else a list with commas that `Rules.preset` reads back."""
+        left, words = _changes(self), list[str]()
+        for name in sorted(PRESETS, key=lambda name: -len(_changes(PRESETS[name]))):
+            if (changes := _changes(PRESETS[name])) and changes <= left:
+                left, words = left - changes, [*words, name]
+        numbers = [f"{key}={value}" for key, value in sorted(left, reverse=True)]
+        return ",".join(numbers + words) or "standard"
 
     @property
     def cards_to_clear(self) -> int:
@@ -117,7 +129,12 @@ def _settings_of(item: object) -> dict[str, Any]:
         raise InputError(
             f"rules must be one of {RULE_WORDS}, or several joined by commas; not {item!r}"
         )
-    return dict(vars(PRESETS[word]).items() - vars(Rules()).items())
+    return dict(_changes(PRESETS[word]))
+
+
+def _changes(rules: Rules) -> set[tuple[str, Any]]:
+    """The settings that differ from the standard ones."""
+    return vars(rules).items() - vars(Rules()).items()
 
 
 def cannot_pair(rules: Rules) -> NDArray[np.int64]:

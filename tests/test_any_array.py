@@ -116,7 +116,7 @@ def card_policy():
 @functools.cache
 def plain_policy():
     torch.manual_seed(0)
-    return PolicyAgent(MlpActionNetwork(width=4, depth=0))
+    return PolicyAgent(MlpActionNetwork(width=4, depth=0), pe.Rules())
 
 
 shipped = functools.cache(lambda name: load_agent(name, RULES))

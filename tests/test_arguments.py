@@ -3,6 +3,7 @@
 import inspect
 
 import gymnasium as gym
+import numpy as np
 import pytest
 from gymnasium.vector import AutoresetMode
 
@@ -20,7 +21,7 @@ def defaults_of(kind):
 def test_shared_arguments_have_the_same_defaults():
     single, vector, sb3 = map(defaults_of, ENVIRONMENTS)
     assert single.items() < vector.items()
-    assert vector == sb3 | {"autoreset_mode": AutoresetMode.NEXT_STEP}
+    assert vector | {"dtype": np.float32} == sb3 | {"autoreset_mode": AutoresetMode.NEXT_STEP}
 
 
 @pytest.mark.parametrize("kind", ENVIRONMENTS)

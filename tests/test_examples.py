@@ -51,3 +51,9 @@ def test_make_runs_every_example():
     makefile = (ROOT / "Makefile").read_text(encoding="utf-8")
     scripts = [path.name for path in (ROOT / "examples").glob("*.py")]
     assert scripts and all(f"/python examples/{name} " in makefile for name in scripts)
+
+
+def test_the_search_plays_alike_in_any_batch():
+    search = {"search": example("search.py").RolloutSearch("mini", guesses=3)}
+    whole, apart = (evaluate(search, "mini", 40, batch_size=size) for size in (40, 7))
+    assert np.array_equal(whole.outcomes("search"), apart.outcomes("search"))

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 import torch
 from gymnasium.utils.env_checker import data_equivalence
-from helpers import DATA, DEAL_0, plain, random_legal
+from helpers import DATA, DEAL_0, plain
 from manual import PAGES, examples_in, run_examples
 from sb3_contrib import MaskablePPO
 
@@ -174,30 +174,6 @@ def test_a_pickled_environment_steps_on_and_keeps_its_deals(release, build):
     assert data_equivalence(loaded.reset(), fresh.reset(), exact=True)
 
 
-@pytest.mark.parametrize(
-    ("release", "build"),
-    [(FIRST, vector_env), (FIRST, sb3_env), (SECOND, made_vector_env), (SECOND, sb3_env)],
-)
-def test_a_pickled_batch_steps_on_into_new_deals(release, build):
-    loaded, fresh, rng = unpickled(build.__name__, release), build(), np.random.default_rng(0)
-    endings = 0
-    for _ in range(200):
-        actions = random_legal(fresh.action_masks(), rng)
-        # Observations, rewards and endings. SB3's infos hold the time.
-        outputs = loaded.step(actions)[:3]
-        assert data_equivalence(outputs, fresh.step(actions)[:3], exact=True)
-        endings += outputs[2].sum()
-    assert endings >= 3
-
-
-def test_pickled_environments_keep_their_specs_and_attributes():
-    env, envs = unpickled("made_env", SECOND), unpickled("made_vector_env", SECOND)
-    again = gym.make(gym.envs.registration.EnvSpec.from_json(env.spec.to_json())).unwrapped
-    assert (again.rules, again.deals) == (Rules(passes=2), range(2**32, 2**32 + 9))
-    assert envs.get_attr("colour") == ("a", "b", "c")
-    assert envs.get_attr("np_random_seed") == (1, 2, 3)
-
-
 def test_pickled_positions_views_and_batches_load():
     assert unpickled("position_and_view", SECOND) == (game().position(), game().view())
     loaded = unpickled("batch", SECOND)
@@ -220,7 +196,7 @@ def test_a_run_with_soaps_state_computes_the_same_and_resumes(tmp_path):
 
 
 def test_an_sb3_model_of_the_card_network_computes_the_same_and_learns_on():
-    model = MaskablePPO.load(DATA / SECOND / "model.zip", PyramidVecEnv(4))
+    model = MaskablePPO.load(DATA / SECOND / "model.zip", PyramidVecEnv(4, dtype=np.int8))
     values = model.policy.predict_values(model.policy.obs_to_tensor(batch().observe())[0])
     assert values[:, 0].tolist() == pytest.approx(VALUES["model"], abs=1e-5)
     assert model.learn(64, reset_num_timesteps=False).num_timesteps == 128

@@ -190,7 +190,7 @@ def test_a_stored_result_opens_whole():
     )
     for agent in written["agents"]:
         score = result[agent["name"]]
-        assert (score.wins, list(score.ci95)) == (agent["wins"], pytest.approx(agent["ci95"]))
+        assert (score.wins, score.win_rate) == (agent["wins"], agent["win_rate"])
     again = pyramid_agents.evaluate("greedy,random,oracle", deals=40, seed=1)
     assert all((result.outcomes(name) == again.outcomes(name)).all() for name in result.scores)
 

@@ -44,8 +44,8 @@ def single_steps(preset, rng):
 
 
 def sb3_steps(preset, rng):
-    envs = PyramidVecEnv(8, rules=preset, max_episode_steps=70)
-    envs.seed(5)
+    envs = PyramidVecEnv(8, rules=preset, max_episode_steps=70, dtype=np.int8)
+    envs.seed(range(5, 13))
     steps = [envs.reset()]
     for _ in range(200):
         steps.append(envs.step((envs.action_masks() + rng.rand(8, 46) * 1.02).argmax(axis=1)))
@@ -59,7 +59,7 @@ def digests(preset):
     guide, greedy = load_agent("guide", preset), load_agent("greedy", preset)
     for options in OPTIONS:
         envs = gym.make_vec("PyramidSolitaire-v0", GAMES, rules=preset, **options)
-        seen, info = envs.reset(seed=5)
+        seen, info = envs.reset(seed=range(5, 5 + GAMES))
         absorb(found["steps"], (seen, info))
         for step in range(130):
             actions = (seen["action_mask"] * (1 + rng.rand(GAMES, 46))).argmax(axis=1)

@@ -10,7 +10,7 @@ from pyramid_env import Position, Rules, read_position
 from pyramid_env._support.errors import InputError
 from pyramid_env.effort import DEFAULT_NODES, DEFAULT_SAMPLES, check_effort
 
-from .arguments import Output, Preset, StockTop, parse, read_cards_file
+from .arguments import Maybe, Output, Preset, StockTop, parse, read_cards_file
 from .console import STANDARD_STREAM
 from .outputs import check_outputs, write_output
 
@@ -23,7 +23,7 @@ class Arguments:
     """List the moves of a position with their odds: the share of the possible stocks that could
     still be won after each, if play from there were perfect."""
 
-    file: Positional[str | None] = None
+    file: Positional[Maybe[str]] = None
     """A position or a deck, or - for standard input."""
     follow: bool = False
     """Follow a real game: type the pyramid, or start from the file, then each card as it turns."""
@@ -35,7 +35,7 @@ class Arguments:
     """The most solver nodes for one answer."""
     seed: int = 0
     """Picks the stocks."""
-    json: Output | None = None
+    json: Maybe[Output] = None
     """Write the advice here, or - for standard output."""
 
 

@@ -22,15 +22,22 @@ from .outputs import OutputPath
 
 Arguments = TypeVar("Arguments")
 Cards = TypeVar("Cards")
+Value = TypeVar("Value")
 
 _RULES_HELP = f"{RULE_WORDS}; commas combine them, as in open-stock,clear-all."
 _STOCK_TOP_HELP = "Where the top of a typed stock is, unless its label says so."
-_RULES_OPTION = tyro.conf.arg(
-    metavar="RULES", help=_RULES_HELP, help_behavior_hint="(default: standard)"
-)
-Preset = Annotated[str, _RULES_OPTION]
-OptionalPreset = Annotated[str | None, _RULES_OPTION]
-Deal = Annotated[str | None, tyro.conf.arg(metavar="DEAL")]
+Preset = Annotated[str, tyro.conf.arg(metavar="RULES", help=_RULES_HELP)]
+OptionalPreset = Annotated[
+    str | None,
+    tyro.conf.arg(
+        metavar="RULES",
+        help=_RULES_HELP,
+        help_behavior_hint="(default: those of any run or PySolFC game, or else standard)",
+    ),
+]
+# An option that may be left out. Its own help says what then happens.
+Maybe = Annotated[Value | None, tyro.conf.arg(help_behavior_hint="")]
+Deal = Annotated[Maybe[str], tyro.conf.arg(metavar="DEAL")]
 StockTop = Annotated[Literal["first", "last"], tyro.conf.arg(help=_STOCK_TOP_HELP)]
 Output = Annotated[
     OutputPath,
@@ -49,6 +56,7 @@ else:  # tyro takes its choices from a Literal, which a type checker cannot work
     Split = Literal[*SPLITS]
 
 DEFAULT_ADVISER = "planner"
+_PYSOL, _PYSOL_RULES = "pysol:", "open-stock,clear-all"
 _THOUSANDS = re.compile(r"(?<=\d)[,_](?=\d{3}(?!\d))")
 _DEALS = re.compile(r"(?:(\d{1,19}):)?(\d{1,19})")
 
@@ -73,14 +81,28 @@ def parse(
     )
 
 
+def rules_of_deal(text: str | None) -> Rules | None:
+    """The rules that `--deal` brings: PySolFC's own, for one of its games."""
+    return Rules.preset(_PYSOL_RULES) if text and text.lower().startswith(_PYSOL) else None
+
+
+def rules_to_play(given: str | None, deal: str | None, *agents: str | None) -> Rules:
+    """Those of `--rules`; or else those that the deal and these agents' specs bring."""
+    from ..registry import settled_rules, spec_of, trained_rules
+
+    brought = {spec: trained_rules(spec_of(spec)) for spec in agents if spec is not None}
+    return settled_rules(given, {str(deal): rules_of_deal(deal)} | brought)
+
+
 def parse_deal(text: str, rules: Rules) -> int | Deck:
     """A deal number, or the deck that `pysol:N` names."""
-    digits = text.lower().removeprefix("pysol:")
+    if rules_of_deal(text):
+        return as_deck(Deck.from_pysol(text[len(_PYSOL) :]), rules)
     try:
-        number = int(digits)
+        number = int(text)
     except ValueError:
         raise InputError(f"--deal takes a deal number or pysol:N, not {text!r}") from None
-    return check_deal(number) if digits == text else as_deck(Deck.from_pysol(number), rules)
+    return check_deal(number)
 
 
 def parse_deals(text: str) -> range:

@@ -18,7 +18,16 @@ from pyramid_env.notation.deck_lists import Decks
 from .._support.text import printable
 from ..user_code import UserCodeError
 from . import AGENT_FAILED
-from .arguments import Output, Preset, Split, StockTop, parse, parse_deals, read_cards_file
+from .arguments import (
+    Maybe,
+    OptionalPreset,
+    Output,
+    Split,
+    StockTop,
+    parse,
+    parse_deals,
+    read_cards_file,
+)
 from .console import progress, report, report_error, show
 from .outputs import OutputPath, check_outputs, prints_diverted, write_all, write_output
 
@@ -43,32 +52,32 @@ _ONLY_FOR_PLAYING = (
 class Arguments:
     """Compare agents on the same deals. An output's path may be - for standard output."""
 
-    agents: str | None = None
+    agents: Maybe[str] = None
     """Joined by commas: random, greedy, guide, dqn, ppo, value, ppo-mlp, ppo-cards, taught,
     planner, planner@EFFORT, optimal, oracle, a run folder or checkpoint, file.py:Name,
     module:Name, file.py:Name@weights.pt, sb3:model.zip or sb3+skip:model.zip. name=spec names one,
     and name=runs/ppo-* or name=file.py:Name@weights/*.pt groups several. By default, all that ship
     but the planner and optimal."""
-    rules: Preset = "standard"
+    rules: OptionalPreset = None
     deals: str = "10000"
     """N for the first N deals of the split, or A:B for offsets A to B-1."""
     split: Split = "test"
     """Tune on validation deals, and keep test deals for reports."""
-    decks: str | None = None
+    decks: Maybe[str] = None
     """A file of decks to play in place of numbered deals; or - for standard input."""
     stock_top: StockTop = "first"
-    baseline: str | None = None
+    baseline: Maybe[str] = None
     """The agent or group that the others are compared with; by default greedy, or else the first
     agent or group."""
     seed: int = 0
     """For agents that play at random."""
     jobs: int = 1
     """Worker processes; -1 for every core."""
-    scheduler: str | None = None
+    scheduler: Maybe[str] = None
     """The address of a Dask scheduler, in place of --jobs."""
-    batch_size: int | None = None
+    batch_size: Maybe[int] = None
     """Deals played at once. It does not change the result."""
-    max_nodes: int | None = None
+    max_nodes: Maybe[int] = None
     """The oracle's limit for each deal. Deals that reach it count as unknown."""
     no_memory: bool = False
     """Leave the memory keys out of observations. By default, only agents that need none play."""
@@ -80,15 +89,15 @@ class Arguments:
     load: tyro.conf.UseAppendAction[tuple[Path, ...]] = ()
     """Report on a result that --json wrote, without playing it again. Repeat it to merge several.
     Any --agents are played on the same deals, and added."""
-    json: Output | None = None
+    json: Maybe[Output] = None
     """Write the whole result here."""
-    csv: Output | None = None
+    csv: Maybe[Output] = None
     """Write a row for each deal here."""
-    markdown: Output | None = None
+    markdown: Maybe[Output] = None
     """Write the table here."""
-    chart: Output | None = None
+    chart: Maybe[Output] = None
     """Write a chart here. Its suffix picks PNG, PDF or SVG."""
-    differ: str | None = None
+    differ: Maybe[str] = None
     """Two agents' names, joined by a comma: list the deals that just one of them won."""
     mistakes: int = 0
     """For each agent, say in hindsight how it lost this many winnable deals, with the odds. With
@@ -137,7 +146,7 @@ def _check(args: Arguments, typed: set[str]) -> None:
         figure_format(args.chart)
 
 
-def _read_decks(args: Arguments, rules: Rules | str) -> Decks | None:
+def _read_decks(args: Arguments, rules: Rules | str | None) -> Decks | None:
     if args.decks is None:
         return None
     return tuple(read_cards_file(args.decks, lambda data: read_decks(data, args.stock_top, rules)))
@@ -160,7 +169,7 @@ def _pair_to_compare(args: Arguments, stored: "Result | None") -> list[str]:
         raise InputError(f"--differ takes two names joined by a comma, not {args.differ!r}")
     entries = stored.entries if stored else []
     if not stored or args.agents is not None:
-        defaults = default_agents(Rules.preset(args.rules), not args.no_memory)
+        defaults = default_agents(Rules.preset(args.rules or "standard"), not args.no_memory)
         wanted = list(listed(defaults if args.agents is None else args.agents))
         settle_baseline(wanted, args.baseline, entries)
         entries = [*entries, *(entry for entry, _ in wanted)]
@@ -193,7 +202,7 @@ def _play(args: Arguments, typed: set[str], stored: "Result | None", quiet: bool
                 "on_partial": keep,
             }
             if stored:
-                result = add_agents(stored, args.agents or "", **options)
+                result = add_agents(stored, args.agents or "", rules=args.rules, **options)
             else:
                 options |= {"split": args.split, "memory": not args.no_memory}
                 deals = _read_decks(args, args.rules) or parse_deals(args.deals)
@@ -214,7 +223,7 @@ def _load(args: Arguments, typed: set[str]) -> "Result":
     for path, other in zip(args.load[1:], others, strict=True):
         if cause := mismatch(first, other.rules, other.deals, other.memory):
             raise InputError(f"{path} cannot join {args.load[0]}, which {cause}")
-    rules = Rules.preset(args.rules) if "rules" in typed else first.rules
+    rules = first.rules if args.rules is None else Rules.preset(args.rules)
     deals = _read_decks(args, rules) or _deals_asked_for(args, typed, first.deals)
     if cause := mismatch(first, rules, deals, first.memory and not args.no_memory):
         raise InputError(f"{args.load[0]} {cause}")

@@ -3,20 +3,28 @@
 from dataclasses import dataclass
 from datetime import date
 
-from pyramid_env import Rules
 from pyramid_env._support.errors import InputError
 
-from .arguments import DEFAULT_ADVISER, Deal, Preset, StockTop, deal_or_deck, parse
+from .arguments import (
+    DEFAULT_ADVISER,
+    Deal,
+    Maybe,
+    OptionalPreset,
+    StockTop,
+    deal_or_deck,
+    parse,
+    rules_to_play,
+)
 
 
 @dataclass(frozen=True)
 class Arguments:
     """Play a game yourself, by typing cards."""
 
-    rules: Preset = "standard"
+    rules: OptionalPreset = None
     deal: Deal = None
     """A deal number, or pysol:N for that game of PySolFC; by default a random one."""
-    deck: str | None = None
+    deck: Maybe[str] = None
     """The cards, or a file of them."""
     stock_top: StockTop = "first"
     daily: bool = False
@@ -34,7 +42,7 @@ def main(arguments: list[str]) -> int:
 
     from .human_game import Table, daily_deal
 
-    rules = Rules.preset(args.rules)
+    rules = rules_to_play(args.rules, args.deal, args.adviser)
     deal = str(daily_deal(date.today())) if args.daily else args.deal
     Table(Game(rules, *deal_or_deck(deal, args.deck, args.stock_top, rules)), args.adviser).run()
     return 0

@@ -6,7 +6,7 @@ from typing import Annotated
 import tyro
 
 from .._support.text import printable
-from .arguments import Output, Preset, parse, parse_deals
+from .arguments import Maybe, OptionalPreset, Output, parse, parse_deals
 from .outputs import OutputPath, check_outputs, write_output
 
 
@@ -19,14 +19,14 @@ class Arguments:
     steps and win_rate. name=run names one, and a quoted "name=runs/ppo-*" groups several."""
     out: Output = field(default_factory=lambda: OutputPath("curves.png"))
     """The figure. Its suffix picks PNG, PDF or SVG, and - sends a PNG to standard output."""
-    rules: Preset | None = None
+    rules: OptionalPreset = None
     """The rules of CSV files and shipped agents; by default the other runs', or standard."""
-    deals: str | None = None
+    deals: Maybe[str] = None
     """How many validation deals greedy and the ceiling are measured on; by default the most that
     any run used."""
     log_steps: bool = False
     """Make the step axis logarithmic. Step 0 still shows."""
-    columns: Annotated[str | None, tyro.conf.arg(metavar="STEPS,WINS")] = None
+    columns: Annotated[Maybe[str], tyro.conf.arg(metavar="STEPS,WINS")] = None
     """The two columns of CSV files that name them otherwise, such as Step,Value for TensorBoard."""
 
 

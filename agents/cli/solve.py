@@ -15,14 +15,16 @@ from pyramid_env.notation.position_reader import read_decks_or_position
 from .._support.storage import to_json
 from .arguments import (
     Deal,
+    Maybe,
+    OptionalPreset,
     Output,
-    Preset,
     Split,
     StockTop,
     parse,
     parse_deal,
     parse_deals,
     read_cards_file,
+    rules_to_play,
 )
 from .console import progress, report
 from .outputs import check_outputs, write_all, write_output
@@ -37,34 +39,34 @@ Source = int | Deck | Position
 class Arguments:
     """Find out whether deals can be won, knowing the stock, and how. By default, deal 0."""
 
-    file: Positional[str | None] = None
+    file: Positional[Maybe[str]] = None
     """A file of decks, or of one position with no unseen cards; or - for standard input."""
     deal: Deal = None
     """One deal number, or pysol:N for that game of PySolFC."""
-    deals: str | None = None
+    deals: Maybe[str] = None
     """N for the first N deals of the split, or A:B for offsets A to B-1."""
     split: Split = "test"
     """The split that --deals counts in."""
-    rules: Preset = "standard"
+    rules: OptionalPreset = None
     stock_top: StockTop = "first"
     shortest: bool = False
     """Find a line with the fewest moves, draws and redeals included."""
     lines: bool = False
     """Print each winning line in words. One deck alone always gets its line."""
-    max_nodes: int | None = None
+    max_nodes: Maybe[int] = None
     """Give up on a deck after this many nodes, and call it unknown."""
     jobs: int = 1
     """Worker processes; -1 for every core."""
-    scheduler: str | None = None
+    scheduler: Maybe[str] = None
     """The address of a Dask scheduler, in place of --jobs."""
-    json: Output | None = None
+    json: Maybe[Output] = None
     """Write the results here, or - for standard output."""
 
 
 def main(arguments: list[str]) -> int:
     args: Arguments = parse(Arguments, "solve", arguments)
     quiet = check_outputs(args.json, inputs=[args.file])
-    rules = Rules.preset(args.rules)
+    rules = rules_to_play(args.rules, args.deal)
     sources = _sources(args, rules)
     counts: Counter[str] = Counter()
     results: list[dict[str, Any]] = []

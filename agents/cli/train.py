@@ -5,31 +5,35 @@ import shlex
 from collections.abc import Callable
 from dataclasses import dataclass, fields, make_dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import tyro
 
+from pyramid_env.deals import splits_are_apart
 from pyramid_env.effort import is_quick_to_search
 
 from .._support.text import printable
-from ..learning.config import DEFAULT_ALGO, Config, is_own
+from ..learning.config import CONFIGS, DEFAULT_ALGO, Config, is_own
 from ..learning.runs import Run
 from ..learning.starting import new_config
-from .arguments import OptionalPreset, Output, parse
+from .arguments import Maybe, OptionalPreset, Output, parse
 from .console import progress, report, show
 
 _FINAL_DEALS = 10_000
 _LONGEST_BAR = 50
+_ALGO_OPTION = tyro.conf.arg(
+    metavar=f"{{{','.join(CONFIGS)}}}", help_behavior_hint=f"(default: {DEFAULT_ALGO})"
+)
 
 
 @dataclass(frozen=True)
 class Arguments:
     """Train an agent, and compare it with greedy on validation deals."""
 
-    algo: Literal["ppo", "dqn", "value", "taught"] | None = None
-    """The learner; ppo by default. Add --help to see its own options."""
+    algo: Annotated[Literal["ppo", "dqn", "value", "taught"] | None, _ALGO_OPTION] = None
+    """The learner. Add --help to see its own options."""
     rules: OptionalPreset = None
-    out: Output | None = None
+    out: Maybe[Output] = None
     """The run folder; by default a new one under runs/."""
     resume: bool = False
     """Go on with the run in --out. --steps may lengthen it."""
@@ -140,7 +144,8 @@ def _print_comparison(run: Run, own: str | None) -> None:
     agents = {"greedy": "greedy", f"{config.algo} (this run)": best}
     regret = is_quick_to_search(config.rules)
     show(terminal_table(play(agents, deals=deals, split="validation", regret=regret)))
-    if config.train_deals:  # Stopping at the best weights would hide some of the gap.
+    if config.train_deals and splits_are_apart(config.rules):
+        # Stopping at the best weights would hide some of the gap.
         agents = {"last": last, "oracle": "oracle"}
         trained = play(agents, deals=min(config.train_deals, _FINAL_DEALS), split="train")
         gap = Gap.between(trained, play(agents, deals=deals, split="validation"), "last")

@@ -5,13 +5,22 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pyramid_env import Rules
 from pyramid_env._support.checks import check_integer
 from pyramid_env._support.errors import InputError
 
+from .. import pretrained
 from .._support.text import printable
 from . import AGENT_FAILED
-from .arguments import Deal, OptionalPreset, Output, StockTop, deal_or_deck, parse
+from .arguments import (
+    Deal,
+    Maybe,
+    OptionalPreset,
+    Output,
+    StockTop,
+    deal_or_deck,
+    parse,
+    rules_to_play,
+)
 from .console import report_error
 from .outputs import check_outputs, write_all
 
@@ -25,14 +34,15 @@ _SLOWEST = 1 / 60
 class Arguments:
     """Show an agent playing one game, or two agents side by side."""
 
-    agent: str | None = None
-    """Any agent that evaluate takes but the oracle; by default value."""
-    versus: str | None = None
+    agent: Maybe[str] = None
+    """Any agent that evaluate takes but the oracle; by default value, or the planner where no
+    value weights ship."""
+    versus: Maybe[str] = None
     """A second agent, on the same cards."""
     rules: OptionalPreset = None
     deal: Deal = None
     """A deal number, or pysol:N for that game of PySolFC; by default a random one."""
-    deck: str | None = None
+    deck: Maybe[str] = None
     """The cards, or a file of them."""
     stock_top: StockTop = "first"
     seed: int = 0
@@ -41,11 +51,11 @@ class Arguments:
     """Moves a second, on a terminal; 0 for no waiting."""
     step: bool = False
     """Wait for Enter at each move; b goes back, and q quits."""
-    save: Output | None = None
+    save: Maybe[Output] = None
     """Write the first agent's episode here, as JSON."""
-    gif: Output | None = None
+    gif: Maybe[Output] = None
     """Write it here as a GIF."""
-    replay: Path | None = None
+    replay: Maybe[Path] = None
     """Show an episode that --save wrote."""
 
 
@@ -79,7 +89,7 @@ def main(arguments: list[str]) -> int:
 
 def _episodes(args: Arguments) -> list["Episode"]:
     from ..play.episodes import load_episode, play_episode
-    from ..registry import agent_from, spec_of
+    from ..registry import agent_from, spec_of, trained_rules
 
     if args.replay:
         if any(given is not None for given in (args.agent, args.rules, args.deal, args.deck)):
@@ -87,11 +97,14 @@ def _episodes(args: Arguments) -> list["Episode"]:
         episodes = [load_episode(args.replay)]
         rules, deal, deck = episodes[0].rules, episodes[0].deal, episodes[0].deck
         names = [args.versus]
+        if args.versus and (own := trained_rules(spec_of(args.versus))) and own != rules:
+            raise InputError(f"the replay is of {rules.name}, and {args.versus} is for {own.name}")
     else:
-        episodes, rules = [], Rules.preset(args.rules or "standard")
+        episodes, rules = [], rules_to_play(args.rules, args.deal, args.agent, args.versus)
         deal, cards = deal_or_deck(args.deal, args.deck, args.stock_top, rules)
         deck = None if cards is None else str(cards)
-        names = ["value" if args.agent is None else args.agent, args.versus]
+        usual = "value" if pretrained.weights_for("value", rules) else "planner"
+        names = [usual if args.agent is None else args.agent, args.versus]
     seed = check_integer("seed", args.seed, 0)
     specs = [(name, spec_of(name)) for name in names if name is not None]  # Before any code runs.
     return episodes + [

@@ -48,8 +48,8 @@ def chart_figure(result: Result) -> Figure:
     for panel in beside:
         _draw_bars(panel, result, "regret", "regret_ci95", REGRET_DECIMALS)
         panel.set(yticks=[], ylim=axes.get_ylim(), xlabel="regret; less is better")
-    for panel in figure.axes:
-        panel.set_xlim(0, min(1, panel.get_xlim()[1]))
+        panel.set_xlim(left=0)
+    axes.set_xlim(0, min(1, axes.get_xlim()[1]))
     figure.suptitle(textwrap.fill(title(result), _TITLE_WIDTH), fontsize="medium")
     return figure
 

@@ -12,17 +12,26 @@ from pyramid_env import Deck, Rules, split_deals
 from pyramid_env._support.checks import check_choice, check_flag, check_integer
 from pyramid_env._support.errors import InputError
 from pyramid_env.notation.deck_lists import Decks, decks_among
-from pyramid_env.rules import as_rules
 
 from .. import pretrained
 from .._support.storage import installed_versions
 from .._support.workers import Workers
 from ..play.regret import check_within_reach
 from ..play.rollout import BATCH_SIZE
-from ..registry import BUILT_IN, HEURISTICS, ORACLE, agent_from, check_agent, fingerprint, spec_of
-from ..specs import RunSpec, Spec
+from ..protocol import is_stateful, rules_of
+from ..registry import (
+    HEURISTICS,
+    ORACLE,
+    agent_from,
+    check_agent,
+    fingerprint,
+    settled_rules,
+    spec_of,
+    trained_rules,
+)
+from ..specs import Spec
 from .lineup import Agents, listed, settle_baseline
-from .merging import merge_results
+from .merging import merge_results, mismatch
 from .repeats import without_repeats
 from .result_file import MOST_OUTCOMES
 from .results import Entry, Result
@@ -45,7 +54,7 @@ class _Wanted(NamedTuple):
 
 def evaluate(
     agents: Agents | None = None,
-    rules: Rules | str = "standard",
+    rules: Rules | str | None = None,
     deals: int | range | Sequence[Deck] = 10_000,
     *,
     split: str = "test",
@@ -70,7 +79,8 @@ def evaluate(
             A spec is one of `load_agent`'s, or `oracle`, and may start with `name=`. A pattern
             such as `ppo=runs/ppo-*` makes a group, and so does a list or a dict under a name.
             By default, the shipped agents and the oracle.
-        rules: A `Rules` or a preset's name.
+        rules: A `Rules` or a preset's name. By default those that the agents were trained or
+            built for, or else `standard`.
         deals: A count, or a range of offsets, within the split; or `Deck`s, each played once.
         split: `test`, `validation` or `train`.
         baseline: What the others are compared with: an agent or a group among them, or a spec to
@@ -89,11 +99,12 @@ def evaluate(
         on_partial: Called with the result so far if Ctrl-C or an error ends the play, before
             that is raised. In it, the agents that had not finished have errors.
     """
-    rules, workers = as_rules(rules), Workers(jobs, scheduler)
-    chosen, memory = _deals_to_play(deals, split, rules), check_flag("memory", memory)
-    agents = default_agents(rules, memory) if agents is None else agents
-    wanted, baseline = _line_up(agents, baseline, rules)
-    plan = Result(rules, chosen, seed, [], baseline, max_nodes, memory=memory)
+    workers, memory = Workers(jobs, scheduler), check_flag("memory", memory)
+    agents = default_agents(settled_rules(rules, {}), memory) if agents is None else agents
+    wanted, baseline, rules = _line_up(agents, baseline, rules)
+    plan = Result(
+        rules, _deals_to_play(deals, split, rules), seed, [], baseline, max_nodes, memory=memory
+    )
     return _play(wanted, plan, regret, on_illegal, workers, batch_size, on_progress, on_partial)
 
 
@@ -101,6 +112,7 @@ def add_agents(
     result: Result,
     agents: Agents,
     *,
+    rules: Rules | str | None = None,
     baseline: str | None = None,
     seed: int | None = None,
     jobs: int = 1,
@@ -116,10 +128,13 @@ def add_agents(
 
     Those that it holds are not played again, unless they failed or lack a regret that is wanted.
     The other arguments are `evaluate`'s, and `baseline`, `seed`, `max_nodes`, `regret` and
-    `on_illegal` default to the result's.
+    `on_illegal` default to the result's. A run that trained under other rules is refused, unless
+    `rules` names the result's.
     """
     workers, stored = Workers(jobs, scheduler), result
-    wanted, baseline = _line_up(agents, baseline or stored.baseline, stored.rules, stored.entries)
+    wanted, baseline, rules = _line_up(agents, baseline or stored.baseline, rules, stored)
+    if cause := mismatch(stored, rules, stored.deals, stored.memory):
+        raise InputError(f"the result {cause}")
     entries = [each.entry for each in wanted]
     # Merging before the long work finds any clash, and any run that the result has already.
     result = merge_results(replace(stored, baseline=baseline), replace(stored, entries=entries))
@@ -154,11 +169,13 @@ def _deals_to_play(deals: Any, split: str, rules: Rules) -> range | Decks:
     if decks := decks_among(deals, rules):
         if split != "test":
             raise InputError(f"decks belong to no split, so leave out split={split!r}")
-        if repeats := len(decks) - len({deck.ranks for deck in decks}):
-            message = (
-                f"{repeats:,} of the decks repeat earlier ones, so the intervals are too narrow"
-            )
-            warnings.warn(message, stacklevel=3)
+        first_places: dict[tuple[int, ...], int] = {}
+        for place, deck in enumerate(decks, 1):
+            if (first := first_places.setdefault(deck.ranks, place)) != place:
+                raise InputError(
+                    f"deck {place} has the ranks of deck {first}; give each game once, "
+                    "or the intervals would be too narrow"
+                )
         return decks
     if isinstance(deals, list | tuple):
         raise InputError("deals must be a count, a range, or a list of one or more Decks")
@@ -166,25 +183,32 @@ def _deals_to_play(deals: Any, split: str, rules: Rules) -> range | Decks:
 
 
 def _line_up(
-    agents: Agents, baseline: str | None, rules: Rules, stored: Sequence[Entry] = ()
-) -> tuple[list[_Wanted], str | None]:
-    """Every spec is read here, before any agent's code runs. Also gives the baseline's name."""
+    agents: Agents, baseline: str | None, rules: Rules | str | None, stored: Result | None = None
+) -> tuple[list[_Wanted], str | None, Rules]:
+    """Every spec is read here, before any agent's code runs. Also settles baseline and rules."""
     given = list(listed(agents))
-    baseline = settle_baseline(given, baseline, stored)
-    wanted = [_read(entry, source, rules) for entry, source in given]
+    baseline = settle_baseline(given, baseline, stored.entries if stored else ())
+    wanted = [_read(entry, source) for entry, source in given]
+    brought = {
+        entry.name: trained_rules(spec) if spec else rules_of(agent)
+        for entry, spec, agent in wanted
+    }
+    rules = settled_rules(rules, {"the result": stored.rules if stored else None} | brought)
+    wanted = [
+        _Wanted(replace(entry, fingerprint=fingerprint(spec, rules) if spec else None), spec, agent)
+        for entry, spec, agent in wanted
+    ]
     kept, baseline = without_repeats([each.entry for each in wanted], baseline, rules)
     names = [entry.name for entry in kept]
     for name in names:
         if names.count(name) > 1:
             raise InputError(f"two agents are called {name}; tell them apart with name=spec")
-    return [each for each in wanted if each.entry in kept], baseline
+    return [each for each in wanted if each.entry in kept], baseline, rules
 
 
-def _read(entry: Entry, source: Any, rules: Rules) -> _Wanted:
-    if not isinstance(source, str | Path):
-        return _Wanted(entry, None, source)
-    spec = spec_of(source)
-    return _Wanted(replace(entry, fingerprint=fingerprint(spec, rules)), spec)
+def _read(entry: Entry, source: Any) -> _Wanted:
+    is_spec = isinstance(source, str | Path)
+    return _Wanted(entry, spec_of(source)) if is_spec else _Wanted(entry, None, source)
 
 
 def _plays_again(entry: Entry, result: Result, seed: int, regret: bool) -> bool:
@@ -224,7 +248,7 @@ def _play(
     check_integer("deals times agents", games, 1, MOST_OUTCOMES)
     may_forfeit = check_choice("on_illegal", on_illegal, ("fail", "lose")) == "lose"
     if regret := check_flag("regret", regret):
-        check_within_reach(plan.rules, plan.deals)
+        check_within_reach(plan.rules)
 
     plan = replace(plan, seed=seed, max_nodes=max_nodes, versions=installed_versions())
     players = [
@@ -232,7 +256,7 @@ def _play(
         for each in wanted
     ]
     if not plan.memory:
-        _warn_of_unseen_draws(players)
+        _refuse_unseen_draws(players)
     tournament = Tournament(plan, players, batch_size, workers, on_progress, regret, may_forfeit)
     try:
         tournament.run()
@@ -247,21 +271,15 @@ def _build(wanted: _Wanted, plan: Result) -> Any:
     if wanted.entry.is_oracle:
         return Oracle(plan.max_nodes)
     if wanted.spec is None:
-        return check_agent(wanted.agent, wanted.entry.name)
+        return check_agent(wanted.agent, plan.rules, wanted.entry.name)
     return agent_from(wanted.spec, plan.rules, plan.seed)
 
 
-def _warn_of_unseen_draws(players: list[Player]) -> None:
-    names = [
-        player.entry.name
-        for player in players
-        if getattr(player.agent, "skip_forced", False)
-        # No agent or network of ours tries to remember.
-        and not (player.entry.spec in BUILT_IN or isinstance(player.spec, RunSpec))
-    ]
-    if names:
-        warnings.warn(
-            f"with memory=False and skip_forced, cards that forced draws turn and cover again "
-            f"stay hidden for good from {', '.join(names)}",
-            stacklevel=4,
-        )
+def _refuse_unseen_draws(players: list[Player]) -> None:
+    """An agent with no state could not have remembered those cards, so it loses nothing."""
+    for player in players:
+        if is_stateful(player.agent) and getattr(player.agent, "skip_forced", False):
+            raise InputError(
+                f"{player.entry.name} has a state and skip_forced, so with memory=False it would "
+                "miss the cards that forced draws turn and cover again; set its skip_forced False"
+            )

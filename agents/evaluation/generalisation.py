@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from .results import Result
-from .statistics import Interval, wilson_interval
+from .statistics import Interval, win_rate_interval
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Gap:
         if not all(winnable for _, winnable in counts):
             return None
         first, second = (wins / winnable for wins, winnable in counts)
-        (low, high), (other_low, other_high) = (wilson_interval(*each) for each in counts)
+        (low, high), (other_low, other_high) = (win_rate_interval(*each) for each in counts)
         below = math.hypot(first - low, other_high - second)
         above = math.hypot(high - first, second - other_low)
         return cls(first, second, (first - second - below, first - second + above))

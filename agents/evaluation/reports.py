@@ -13,6 +13,7 @@ from rich.table import Table
 from rich.text import Text
 
 from pyramid_env import STATUSES
+from pyramid_env.deals import SHARED_GAMES, splits_are_apart
 
 from .._support.text import printable
 from ..play.rollout import batches
@@ -169,6 +170,8 @@ def _interval(interval: Interval, digits: int) -> str:
 
 def _notes(result: Result) -> list[str]:
     notes = _comparison_notes(result)
+    if not splits_are_apart(result.rules):
+        notes.append(SHARED_GAMES)
     if result.has_forfeits:
         notes.append("Forfeits are games lost by an illegal move.")
     if result.has_regret:

@@ -227,7 +227,7 @@ class Result:
     def _score(self, entry: Entry) -> Score:
         count, outcomes = len(self.deals), self.outcomes(entry.name)
         wins = int(self.won(entry.name).sum())
-        score = Score(entry.name, wins, wins / count, statistics.wilson_interval(wins, count))
+        score = Score(entry.name, wins, wins / count, statistics.win_rate_interval(wins, count))
         if entry.is_oracle:
             return replace(score, unknown=int((outcomes == UNKNOWN).sum()))
         share = None
@@ -264,7 +264,9 @@ class Result:
         if any(self.entry(name).regrets is None for name in names):
             return {}
         regrets = np.array([self.regrets(name) for name in names])
-        interval = statistics.mean_interval(regrets.mean(axis=1).tolist(), regrets.mean(axis=0))
+        by_run, by_deal = regrets.mean(axis=1).tolist(), regrets.mean(axis=0)
+        # Luck can give back a chance that was thrown away, so one game's regret may pass 1.
+        interval = statistics.mean_interval(by_run, by_deal, highest=max(1.0, float(regrets.max())))
         return {"regret": float(regrets.mean()), "regret_ci95": interval}
 
     @cached_property

@@ -9,7 +9,6 @@ import numpy as np
 import scipy  # Its parts load on first use. `stats` takes half a second, so `special` serves.
 from numpy.typing import NDArray
 
-CONFIDENCE = 0.95
 SIGNIFICANCE = 0.05
 _LEAST_P = 1e-30  # Beyond this, the quantiles of t lose their precision.
 _LEAST_SKEW = 1e-6  # Below this the normal serves, and the gamma's shape has no bound.
@@ -17,12 +16,12 @@ _LEAST_SKEW = 1e-6  # Below this the normal serves, and the gamma's shape has no
 Interval = tuple[float, float]
 
 
-def wilson_interval(wins: int, deals: int) -> Interval:
-    z = float(scipy.special.ndtri((1 + CONFIDENCE) / 2))
+def win_rate_interval(wins: int, deals: int) -> Interval:
+    """Clopper and Pearson's interval, which covers at least 95% at any win rate."""
 
     def low_end(count: int) -> float:
-        spread = z * math.sqrt(z**2 + 4 * count * (deals - count) / deals)
-        return (2 * count + z**2 - spread) / (2 * (deals + z**2)) if count else 0.0
+        beta = count, deals - count + 1
+        return float(scipy.special.betaincinv(*beta, SIGNIFICANCE / 2)) if count else 0.0
 
     return low_end(wins), 1 - low_end(deals - wins)
 
@@ -112,12 +111,13 @@ class Estimate:
     below: DealLuck
     above: DealLuck
     means_by_group: Sequence[Sequence[float]]
+    bounds: Interval
 
     def interval(self, comparisons: int = 1) -> Interval:
         level = SIGNIFICANCE / comparisons
         low = self.value - self._margin(self.below, level)
         high = self.value + self._margin(self.above, level)
-        return max(-1.0, low), min(1.0, high)
+        return max(self.bounds[0], low), min(self.bounds[1], high)
 
     def p(self) -> float:
         """The level at which the interval just reaches 0."""
@@ -141,16 +141,16 @@ class Estimate:
         return math.hypot(deals.margin(level / 2), *runs)
 
 
-def mean_interval(by_run: Sequence[float], by_deal: NDArray[Any]) -> Interval:
-    """An interval for a method's mean score from 0 to 1, such as its win rate.
+def mean_interval(by_run: Sequence[float], by_deal: NDArray[Any], highest: float = 1.0) -> Interval:
+    """An interval for a method's mean score, such as its win rate or its regret.
 
     Args:
         by_run: Each run's mean over the same deals. One run counts as a fixed agent.
         by_deal: Each deal's mean over those runs.
+        highest: The most that one deal may score. The least is 0.
     """
-    below, above = DealLuck.of(-by_deal, highest=0), DealLuck.of(by_deal, highest=1)
-    low, high = Estimate(_mean(by_run), below, above, [by_run]).interval()
-    return max(0.0, low), high
+    below, above = DealLuck.of(-by_deal, highest=0), DealLuck.of(by_deal, highest)
+    return Estimate(_mean(by_run), below, above, [by_run], (0.0, highest)).interval()
 
 
 def group_difference(
@@ -165,7 +165,7 @@ def group_difference(
     """
     below, above = DealLuck.of(-lead, highest=1), DealLuck.of(lead, highest=1)
     difference = _mean(first_rates) - _mean(second_rates)
-    return Estimate(difference, below, above, [first_rates, second_rates])
+    return Estimate(difference, below, above, [first_rates, second_rates], (-1.0, 1.0))
 
 
 def _mean(rates: Sequence[float]) -> float:

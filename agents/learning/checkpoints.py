@@ -3,7 +3,6 @@
 Nothing here unpickles.
 """
 
-import warnings
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -35,6 +34,8 @@ from .players import PolicyAgent, ValueAgent, make_player
 _KIND = "checkpoint"
 _HEADER_KEY = "pyramid-env"
 _NETWORK, _OPTIMIZER = "network.", "optimizer."
+_PROBE = "probe"
+_PROBE_TOLERANCE = 1e-3  # Another processor or device rounds otherwise.
 
 
 @dataclass(frozen=True)
@@ -78,12 +79,6 @@ class Checkpoint:
     tensors: dict[str, torch.Tensor]
 
     def agent(self, rules: Rules, own: OwnClass | None = None) -> ValueAgent | PolicyAgent:
-        if rules != self.config.rules:
-            warnings.warn(
-                f"{self.path} was trained under {self.config.rules.name}, "
-                f"and is playing under {rules.name}",
-                stacklevel=3,
-            )
         network = self.network(rules, own)
         player = make_player(network, rules, self.config.skips_forced)
         if isinstance(network, OwnNetwork):
@@ -101,6 +96,11 @@ class Checkpoint:
             for name, values in network.state_dict().items()
         }
         network.load_state_dict(weights)
+        if isinstance(network, OwnNetwork) and _PROBE in self.tensors:
+            if rules == self.config.rules:
+                self._check_outputs(network)
+            else:
+                self.network(self.config.rules, own)  # The probe is of its own rules.
         return network
 
     def restore(self, optimizer: torch.optim.Optimizer) -> None:
@@ -128,6 +128,18 @@ class Checkpoint:
                     f"{name.removeprefix(prefix)} is {wanted.get(name, 'absent')} in the class, "
                     f"and {stored.get(name, 'absent')} in the file"
                 )
+
+    def _check_outputs(self, network: OwnNetwork) -> None:
+        """An edit to a user's code may change what the weights mean, and leave their shapes."""
+        stored, found = self.tensors[_PROBE], network.policy.probe()
+        leeway = _PROBE_TOLERANCE * stored.abs().max()
+        is_same = stored.shape == found.shape and (stored - found).abs().max() <= leeway
+        # A network with noise of its own cannot be told from an edited one.
+        if not is_same and torch.equal(found, network.policy.probe()):
+            raise InputError(
+                f"{network.policy.name} no longer computes what it did when {self.path} was "
+                "saved; give the code that trained it"
+            )
 
     def _tensor(
         self, name: str, shape: tuple[int, ...], dtype: torch.dtype = torch.float32
@@ -157,6 +169,8 @@ class Snapshot:
         self._weights = {
             _NETWORK + name: values.clone() for name, values in network.state_dict().items()
         }
+        if isinstance(network, OwnNetwork):
+            self._weights[_PROBE] = network.policy.probe()
         self._optimizer = {
             f"{_OPTIMIZER}{index}.{key}": values.clone()
             for index, state in optimizer.state_dict()["state"].items()

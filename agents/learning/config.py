@@ -9,7 +9,7 @@ from typing import Annotated, Any, ClassVar, Literal, get_args
 
 import msgspec
 from msgspec import Meta
-from tyro.conf import Suppress
+from tyro.conf import Suppress, arg
 
 from pyramid_env import SPLITS, Rules
 from pyramid_env._support.checks import check_choice
@@ -64,7 +64,7 @@ class Config:
     """Units in each layer of the network."""
     depth: Depth = 1
     """Layers in which cards, or pairs of ranks, see each other; or an MLP's after its first."""
-    start_from: str | None = None
+    start_from: Annotated[str | None, arg(help_behavior_hint="")] = None
     """A run folder, a checkpoint or a shipped agent, whose weights and network to start with."""
     train_deals: Annotated[int, Meta(ge=0, le=10**12)] = 0
     """If not 0, train on the first so many deals alone, and report the gap to fresh ones."""

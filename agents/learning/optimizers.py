@@ -103,9 +103,18 @@ def _axes(state: dict[str, Tensor], side: str, moment: Tensor, step: int, memory
     state[side].lerp_(moment, 1 - memory)
     if step < _STEPS_BETWEEN_AXES or step % _STEPS_BETWEEN_AXES == 0:
         check_finite([state[side]])
-        # In single precision, the search for them can fail where many channels are unused.
-        state[f"{side}_axes"].copy_(torch.linalg.eigh(state[side].cpu().double()).eigenvectors)
+        state[f"{side}_axes"].copy_(_eigenvectors(state[side].cpu().double()))
     return state[f"{side}_axes"]
+
+
+def _eigenvectors(moments: Tensor) -> Tensor:
+    """Unused channels give many eigenvalues of 0, on which LAPACK may not converge.
+
+    Adding a multiple of the identity moves them away from 0, and leaves the vectors as they are.
+    """
+    shift = moments.amax(dim=(-2, -1), keepdim=True) * torch.eye(moments.shape[-1])
+    vectors: Tensor = torch.linalg.eigh(moments + shift).eigenvectors
+    return vectors
 
 
 def make_optimizer(network: torch.nn.Module, config: Config) -> torch.optim.Optimizer:

@@ -1,15 +1,18 @@
 """A user's own network, given the manners of `CardPolicy`."""
 
+import functools
 from collections.abc import Callable, Mapping
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
-from pyramid_env import ACTIONS, GameBatch, Rules
+from pyramid_env import ACTIONS, SPLITS, GameBatch, Rules, select_rows
 from pyramid_env._support.errors import InputError
-from pyramid_env.observation import FIELDS, FIELDS_WITHOUT_MEMORY, checked_fields
+from pyramid_env.observation import FIELDS, FIELDS_WITHOUT_MEMORY, Observation, checked_fields
 
+from .._support.generators import BorrowedGenerators, seed_generators
 from ..specs import UserSpec
 from ..user_code import UserCodeError, build_agent, own_imports
 from .card_network.policy import ILLEGAL
@@ -18,6 +21,7 @@ from .card_network.policy import ILLEGAL
 OwnClass = UserSpec | Callable[[Rules], Any]
 
 _TRIAL_DEALS = range(3)
+_PROBE_DEALS, _PROBE_ROWS = SPLITS["train"][:4], 32  # Checkpoints depend on these.
 
 
 class OwnPolicy(nn.Module):
@@ -25,7 +29,7 @@ class OwnPolicy(nn.Module):
 
     def __init__(self, own: OwnClass, rules: Rules, memory: bool) -> None:
         super().__init__()
-        self.keys = tuple(FIELDS if memory else FIELDS_WITHOUT_MEMORY)
+        self.rules, self.keys = rules, tuple(FIELDS if memory else FIELDS_WITHOUT_MEMORY)
         if isinstance(own, UserSpec):
             self.name, net = str(own), build_agent(own, rules)
         else:
@@ -40,6 +44,14 @@ class OwnPolicy(nn.Module):
         # Dropout and batch norm follow the gradient, so that no learner or player can forget them.
         self.net.train(torch.is_grad_enabled())
         return self._outputs(observations)
+
+    def probe(self) -> Tensor:
+        """Its legal logits and its values on a few fixed observations, as one vector."""
+        observations = _probe_observations(self.rules)
+        with torch.no_grad(), torch.autocast("cpu", enabled=False), BorrowedGenerators():
+            seed_generators(0)
+            logits, values = self.forward(observations)
+        return torch.cat([logits.cpu()[observations["action_mask"] != 0], values.cpu()])
 
     def _outputs(self, observations: Mapping[str, Any]) -> tuple[Tensor, Tensor]:
         fields = checked_fields(observations, self.keys)
@@ -78,6 +90,19 @@ class OwnPolicy(nn.Module):
                     f"a checkpoint holds only finite tensors, and {name} of {self.name} is not "
                     "one; register a constant with persistent=False"
                 )
+
+
+@functools.cache
+def _probe_observations(rules: Rules) -> Observation:
+    """Evenly from all stages of games in which the lowest legal action is played."""
+    games, seen = GameBatch(rules, _PROBE_DEALS), []
+    while len(games):
+        seen.append(games.observe())
+        games.play(seen[-1]["action_mask"].argmax(axis=1))
+        games.keep(~games.over)
+    every = {key: np.concatenate([each[key] for each in seen]) for key in FIELDS}
+    count = len(every["action_mask"])
+    return select_rows(every, np.arange(_PROBE_ROWS) * count // _PROBE_ROWS)
 
 
 def _described(value: Any) -> str:

@@ -28,12 +28,22 @@ class Appraisal(NamedTuple):
 class ValueAgent(ChoosingAgent):
     """Plays the move whose afterstate has the best chance of a win."""
 
+    scores_are_log_chances = True
+
     def __init__(self, network: ValueNetwork, rules: Rules, skip_forced: bool = True) -> None:
         self.network, self.rules, self.skip_forced = network, rules, skip_forced
 
     def choose(self, observations: Observation) -> Actions:
         appraisal = self.appraise(observations)
         return appraisal.after.actions[appraisal.after.best_entries(appraisal.log_odds)]
+
+    def scores(self, observations: Observation) -> NDArray[np.float64]:
+        """The log of the chance of a win after each action; minus infinity if illegal or dead."""
+        after, _, log_odds, _ = self.appraise(observations)
+        scores = np.full((len(observations["action_mask"]), ACTIONS), -np.inf)
+        log_chances = -np.logaddexp(0, -log_odds.astype(np.float64))
+        scores[after.rows, after.actions] = np.where(log_odds > -CERTAIN, log_chances, -np.inf)
+        return scores
 
     def appraise(self, observations: Observation) -> Appraisal:
         after = afterstates(observations, self.rules)
@@ -49,8 +59,8 @@ class ValueAgent(ChoosingAgent):
 class PolicyAgent(ChoosingAgent):
     """Plays the legal action with the highest score: a policy's likeliest, or DQN's best."""
 
-    def __init__(self, network: ActionNetwork, skip_forced: bool = True) -> None:
-        self.network, self.skip_forced = network, skip_forced
+    def __init__(self, network: ActionNetwork, rules: Rules, skip_forced: bool = True) -> None:
+        self.network, self.rules, self.skip_forced = network, rules, skip_forced
 
     def choose(self, observations: Observation) -> Actions:
         actions: Actions = self.scores(observations).argmax(axis=1)
@@ -67,4 +77,4 @@ def make_player(
 ) -> ValueAgent | PolicyAgent:
     if isinstance(network, ValueNetwork):
         return ValueAgent(network, rules, skip_forced)
-    return PolicyAgent(network, skip_forced)
+    return PolicyAgent(network, rules, skip_forced)

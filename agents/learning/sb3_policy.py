@@ -57,14 +57,16 @@ class NetworkPolicy(MaskableActorCriticPolicy):
 class MaskableCardPolicy(NetworkPolicy):
     """`CardPolicy` for stock MaskablePPO: `MaskablePPO(MaskableCardPolicy, envs)`.
 
-    `policy_kwargs` may hold `rules`, `width` and `depth`, and SB3's own `optimizer_class`.
+    `policy_kwargs` may hold `width` and `depth`, and SB3's own `optimizer_class`. It needs `rules`
+    only where a wrapper has replaced the environment's action space, which names them.
     """
 
     def __init__(
         self,
         observation_space: spaces.Space[Any],
+        action_space: spaces.Space[Any],
         *args: Any,
-        rules: Rules | str = "standard",
+        rules: Rules | str | None = None,
         width: int = 32,
         depth: int = 4,
         **kwargs: Any,
@@ -75,8 +77,12 @@ class MaskableCardPolicy(NetworkPolicy):
             raise InputError(
                 f"the card network needs dict observations, with {', '.join(sorted(missing))}"
             )
+        played = getattr(action_space, "pyramid_rules", None)
+        rules = as_rules(rules or played or "standard")
+        if played and rules != as_rules(played):
+            raise InputError(f"the policy's rules are {rules.name}, and the environment's {played}")
         # `save` keeps the network among these options, and `load` hands them back.
         if saved := (kwargs.get("features_extractor_kwargs") or {}).get("network"):
             rules, width, depth = saved.policy.rules, saved.policy.width, saved.policy.depth
-        network = CardNetwork(as_rules(rules), width, depth, memory)
-        super().__init__(observation_space, *args, network=network, **kwargs)
+        network = CardNetwork(rules, width, depth, memory)
+        super().__init__(observation_space, action_space, *args, network=network, **kwargs)

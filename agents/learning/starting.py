@@ -20,7 +20,7 @@ _SIZES = ("width", "depth")
 
 
 def new_config(algo: str, options: dict[str, Any]) -> Config:
-    """A new run's config. With `start_from`, the network's settings default to those weights'."""
+    """A new run's config. With `start_from`, the rules and network default to those weights'."""
     config = make_config(algo, options)
     if config.own_class and any(
         getattr(config, key) != getattr(type(config), key) for key in _SIZES
@@ -42,7 +42,7 @@ def _with_inherited_network(config: Config, options: dict[str, Any]) -> Config:
     if source.own_class:
         inherited = {"policy": source.own_class, "memory": source.memory}
         theirs |= {"width": config.width, "depth": config.depth}
-    config = make_config(algo, inherited | options)
+    config = make_config(algo, {"rules": source.rules} | inherited | options)
     for name, value in config.network.items():
         if value != theirs[name]:
             raise InputError(

@@ -13,7 +13,7 @@ from pyramid_env.rules import as_rules
 
 from .._support.storage import PathLike, from_json, read_limited, to_json, write_atomically
 from .._support.text import printable
-from ..protocol import Actor, AnyAgent
+from ..protocol import Actor, AnyAgent, check_rules, rules_of
 from ..user_code import own_imports
 from .rollout import AgentError
 
@@ -94,14 +94,19 @@ def load_episode(path: PathLike) -> Episode:
 
 def play_episode(
     agent: AnyAgent,
-    rules: Rules | str = "standard",
+    rules: Rules | str | None = None,
     deal: int | None = None,
     deck: str | Deck | None = None,
     seed: int = 0,
     name: str = "",
 ) -> Episode:
-    """Play one game to its end, just as `evaluate` would with the same seed."""
-    deck = None if deck is None else as_deck(deck, as_rules(rules))
+    """Play one game to its end, just as `evaluate` would with the same seed.
+
+    The rules are by default those that the agent was built for, or else `standard`.
+    """
+    rules = as_rules((rules_of(agent) or "standard") if rules is None else rules)
+    check_rules(agent, rules, name or "the agent")
+    deck = None if deck is None else as_deck(deck, rules)
     game = Game(rules, deal, deck)
     cards = np.array([deck.cards], np.int8) if deck else decks_of_deals([game.deal], game.rules)
     actions = []

@@ -5,18 +5,29 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from pyramid_env import GameBatch, Rules, forced_actions, optimal_values, select_rows
+from pyramid_env import (
+    GameBatch,
+    Rules,
+    SearchLimitError,
+    forced_actions,
+    optimal_values,
+    select_rows,
+)
+from pyramid_env.effort import fits_exact_search
 
 from ..protocol import AnyAgent
 from .rollout import BATCH_SIZE, FORFEIT, Deals, Line, batches, play_deals
 
 _TIE = 1e-9
-_DEALS_TRIED = 20  # One is too few, since even a full-size deal may be plainly lost.
 
 
-def check_within_reach(rules: Rules, deals: Deals) -> None:
-    """Raise `SearchLimitError` now, and not after the play, if these games are too large."""
-    optimal_values(GameBatch(rules, deals[:_DEALS_TRIED]).observe(), rules)
+def check_within_reach(rules: Rules) -> None:
+    """Raise `SearchLimitError` now, and not after the play, if some games would be too large."""
+    if not fits_exact_search(rules):
+        raise SearchLimitError(
+            f"regret is out of reach under {rules.name}. It needs up to four rows, as in mini; or "
+            "five with one pass and a closed stock, as in small"
+        )
 
 
 def mean_regret(agent: AnyAgent, rules: Rules, deals: range) -> float:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from pyramid_env import PRESETS, Rules
+from pyramid_env import Rules
 from pyramid_env._support.errors import InputError
 
 # Each shipped agent, with the options that train one like it.
@@ -18,17 +18,13 @@ LEARNERS = {
 
 def weights_for(learner: str, rules: Rules) -> Path | None:
     path = Path(__file__).with_name(f"{learner}-{rules.name}.safetensors")
-    return path if rules in PRESETS.values() and path.is_file() else None
+    return path if path.is_file() else None
 
 
 def required_weights(learner: str, rules: Rules) -> Path:
     """Where none ship, the error says how to train them."""
     if path := weights_for(learner, rules):
         return path
-    options = LEARNERS[learner]
-    flags = " ".join(f"--{name} {value}" for name, value in options.items())
+    flags = " ".join(f"--{name} {value}" for name, value in LEARNERS[learner].items())
     how = f"pyramid train {flags} --rules {rules.name}"
-    if rules not in PRESETS.values():
-        keywords = ", ".join(f"{name}={value!r}" for name, value in options.items())
-        how = f"pyramid_agents.train({keywords}, rules={rules.name})"
     raise InputError(f"no {learner} weights ship for {rules.name}; train them with: {how}")

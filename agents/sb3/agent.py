@@ -3,7 +3,6 @@
 import copy
 import itertools
 import os
-import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -19,7 +18,7 @@ from stable_baselines3.common.save_util import load_from_zip_file
 from stable_baselines3.common.vec_env import VecNormalize
 from stable_baselines3.dqn.policies import DQNPolicy
 
-from pyramid_env import ACTIONS
+from pyramid_env import ACTIONS, Rules
 from pyramid_env._support.errors import InputError
 from pyramid_env.obs_types import VECTOR_TYPES, vector_form
 from pyramid_env.observation import FIELDS, Observation, field_of
@@ -28,7 +27,8 @@ from .._support.generators import BorrowedGenerators
 from .._support.inference import in_blocks
 from .._support.storage import PathLike, expanded
 from ..protocol import Actions, ChoosingAgent
-from .normalizing import Statistics, statistics_for, trained_on_scaled
+from ..specs import SB3Spec
+from .normalizing import Statistics, check_scaling, statistics_for
 
 # A2C's models load as PPO's: they share a policy.
 _LOADERS: dict[type, Any] = {
@@ -47,7 +47,8 @@ class SB3Agent(ChoosingAgent):
         transform: Turns a batch of observations into the batch that the model was trained on.
             Without it, the model gets what its observation space asks for: some keys of the dict,
             or the flat or one-hot vector.
-        skip_forced: Play forced moves for a model that trained with `skip_forced`.
+        skip_forced: Play forced moves for the model. By default it does if the environment that
+            the model was made with did.
         statistics: The `VecNormalize` that the model trained under, or the file that it saved,
             which is unpickled. They apply after `transform`. With neither argument, a model that
             still has its environment uses that one's.
@@ -59,7 +60,7 @@ class SB3Agent(ChoosingAgent):
         self,
         model: Any,
         transform: Callable[[Observation], Any] | None = None,
-        skip_forced: bool = False,
+        skip_forced: bool | None = None,
         statistics: VecNormalize | PathLike | None = None,
     ) -> None:
         policy = getattr(model, "policy", None)
@@ -79,14 +80,20 @@ class SB3Agent(ChoosingAgent):
         if transform is None:
             if not _is_part_of_our_space(model.observation_space):
                 transform = _transform_to(model.observation_space)
-            _warn_of_other_scaling(model, self.statistics is not None)
+            check_scaling(model, self.statistics is not None)
         self.policy: Any = policy
+        if skip_forced is None:
+            skip_forced = getattr(model.action_space, "pyramid_skip_forced", False)
         self.transform, self.skip_forced = transform, skip_forced
+        self.rules = getattr(model.action_space, "pyramid_rules", None)
 
     def choose(self, observations: Observation) -> Actions:
-        scores = in_blocks(self._scores, observations)
-        actions: Actions = np.where(observations["action_mask"], scores, -np.inf).argmax(axis=1)
+        actions: Actions = self.scores(observations).argmax(axis=1)
         return actions
+
+    def scores(self, observations: Observation) -> NDArray[np.float32]:
+        """The model's logit or Q for each action; minus infinity for an illegal one."""
+        return np.where(observations["action_mask"], in_blocks(self._scores, observations), -np.inf)
 
     def _scores(self, observations: Observation) -> NDArray[Any]:
         if self.transform:
@@ -110,10 +117,15 @@ class SB3Agent(ChoosingAgent):
         return self.__dict__
 
 
-def load_sb3_agent(path: PathLike, skip_forced: bool, statistics: Path | None = None) -> SB3Agent:
+def load_sb3_agent(spec: SB3Spec, rules: Rules) -> SB3Agent:
     """This unpickles, which can run code."""
     with BorrowedGenerators():
-        return SB3Agent(_load_model(expanded(path)), skip_forced=skip_forced, statistics=statistics)
+        agent = SB3Agent(_load_model(spec.weights), None, spec.skip_forced or None, spec.statistics)
+    agent.rules = rules
+    for module in agent.policy.modules():
+        if isinstance(getattr(module, "rules", None), Rules):  # As the card network has.
+            module.rules = rules
+    return agent
 
 
 def _load_model(path: Path) -> Any:
@@ -133,22 +145,6 @@ def _load_model(path: Path) -> Any:
             f"{path} holds a {policy_class.__name__}, another kind of model; {_USE_SB3_AGENT}"
         )
     return model
-
-
-def _warn_of_other_scaling(model: Any, has_statistics: bool) -> None:
-    scaled = trained_on_scaled(model)
-    if scaled and not has_statistics:
-        warnings.warn(
-            "this SB3 model trained on scaled observations, and will play badly on plain ones. "
-            "Give its VecNormalize statistics: sb3:model.zip@vecnormalize.pkl, or "
-            "SB3Agent(model, statistics=...). For any other scaling, give SB3Agent a transform",
-            stacklevel=3,
-        )
-    if scaled is False and has_statistics:
-        warnings.warn(
-            "this SB3 model trained on plain observations, and the statistics will scale them",
-            stacklevel=3,
-        )
 
 
 def _loader_for(policy_class: type) -> Any:

@@ -42,16 +42,23 @@ def statistics_for(model: Any, source: VecNormalize | PathLike | None) -> Statis
     return Statistics(found) if found.norm_obs else None
 
 
-def trained_on_scaled(model: Any) -> bool | None:
-    """Whether the model's last observations were other than our whole numbers; None if it has none.
+def check_scaling(model: Any, has_statistics: bool) -> None:
+    """Refuse to scale observations otherwise than the last ones that the model kept were.
 
     That a `VecNormalize` was there would not tell, since it may have scaled only the rewards.
     """
-    seen = model._last_obs
-    if seen is None:
-        return None
+    if (seen := model._last_obs) is None:
+        return
     parts = seen.values() if isinstance(seen, dict) else [seen]
-    return any((values % 1).any() for values in parts)
+    were_scaled = any((values % 1).any() for values in parts)
+    if were_scaled and not has_statistics:
+        raise InputError(
+            "this SB3 model trained on scaled observations, so it needs its VecNormalize "
+            "statistics: sb3:model.zip@vecnormalize.pkl, or SB3Agent(model, statistics=...). "
+            "For any other scaling, give SB3Agent a transform"
+        )
+    if has_statistics and not were_scaled:
+        raise InputError("this SB3 model trained on plain observations; leave out the statistics")
 
 
 def _unpickled(path: Path) -> Any:

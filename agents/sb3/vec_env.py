@@ -8,7 +8,7 @@ from typing import Any, Never
 import gymnasium as gym
 import numpy as np
 from gymnasium.vector import AutoresetMode
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import VecEnv
 
@@ -16,6 +16,7 @@ from pyramid_env import MAX_EPISODE_STEPS, PyramidVectorEnv, Rules
 from pyramid_env._support.arrays import as_rows
 from pyramid_env._support.errors import InputError
 from pyramid_env.envs.options import refuse_unknown
+from pyramid_env.envs.seeding import seeds_of_batch
 from pyramid_env.notation.deck_lists import DealsOrDecks
 from pyramid_env.obs_types import Observations
 
@@ -28,7 +29,7 @@ Infos = list[dict[str, Any]]
 class PyramidVecEnv(VecEnv):
     """Many games of Pyramid Solitaire for Stable-Baselines3, stepped by one compiled call.
 
-    **Observation.** `pyramid_env.PyramidEnv`'s `int8` array or dict of them, a row for every game.
+    **Observation.** `pyramid_env.PyramidEnv`'s array or dict of them, with a row for every game.
 
     **Action.** An integer from 0 to 45 for each game. `action_masks` gives the legal ones.
 
@@ -45,6 +46,8 @@ class PyramidVecEnv(VecEnv):
     `get_attr`, `set_attr` and `env_method` treat each chosen game as a `PyramidEnv`.
 
     The arguments mean what they do for `pyramid_env.PyramidVectorEnv`, but `copy` must stay true.
+    `dtype` is that of the observations. SB3's buffers take it too, so `float32` keeps them from
+    rounding what `VecNormalize` gives; `int8` takes a quarter of the memory.
     """
 
     def __init__(
@@ -63,6 +66,7 @@ class PyramidVecEnv(VecEnv):
         threads: int = 1,
         copy: bool = True,
         render_mode: str | None = None,
+        dtype: DTypeLike = np.float32,
         **unknown: Never,
     ) -> None:
         options = {name: value for name, value in locals().items() if name in _OPTIONS}
@@ -70,14 +74,21 @@ class PyramidVecEnv(VecEnv):
         if not copy:
             raise InputError("copy=False would corrupt the observations that SB3 has stored")
         self.games = PyramidVectorEnv(**options, autoreset_mode=AutoresetMode.DISABLED)
-        super().__init__(
-            num_envs, self.games.single_observation_space, self.games.single_action_space
-        )
+        if dtype not in (np.float32, np.int8, "float32", "int8"):
+            raise InputError(f"dtype must be float32 or int8, not {dtype!r}")
+        self._dtype = np.dtype(dtype)
+        space = self.games.single_observation_space = self.games._options.form.space(self._dtype)
+        super().__init__(num_envs, space, self.games.single_action_space)
         self.metadata = self.games.metadata
         self._actions: NDArray[Any] = np.zeros(num_envs, np.int64)
         self._returns = np.zeros(num_envs)
         self._lengths = np.zeros(num_envs, np.int64)
         self._started_at = time.monotonic()
+
+    def seed(self, seed: int | Sequence[int | None] | None = None) -> Sequence[int | None]:
+        """Seed the next reset, as `pyramid_env.PyramidVectorEnv.reset` takes a seed or a list."""
+        self._seeds = seeds_of_batch(super().seed()[0] if seed is None else seed, self.num_envs)
+        return self._seeds
 
     def reset(self) -> Observations:
         starts = zip(self._seeds, self._options, strict=True)
@@ -85,17 +96,22 @@ class PyramidVecEnv(VecEnv):
         self._begin_episodes(np.arange(self.num_envs))
         self._reset_seeds()
         self._reset_options()
-        return observations
+        return self._cast(observations)
 
     def restart(self, rows: NDArray[np.bool_]) -> Observations:
         """Give up some games and deal new ones. Returns the observations of all."""
         observations, _ = self.games.reset(options={"reset_mask": rows})
         self._begin_episodes(np.flatnonzero(rows))
-        return observations
+        return self._cast(observations)
 
     def set_deals(self, deals: DealsOrDecks | None) -> None:
         """Choose the deals that later games draw from. None is the training deals."""
         self.games.set_deals(deals)
+
+    def _cast(self, observations: Observations) -> Observations:
+        if isinstance(observations, dict):
+            return {key: np.asarray(values, self._dtype) for key, values in observations.items()}
+        return np.asarray(observations, self._dtype)
 
     def _begin_episodes(self, rows: NDArray[np.int64]) -> None:
         self._returns[rows] = self._lengths[rows] = 0
@@ -125,12 +141,12 @@ class PyramidVecEnv(VecEnv):
                 episode = {"r": self._returns.item(row), "l": self._lengths.item(row), "t": seconds}
                 infos[row] |= {
                     "is_success": outcomes.is_success.item(row),
-                    "terminal_observation": last,
+                    "terminal_observation": self._cast(last),
                     "TimeLimit.truncated": not outcomes.terminated.item(row),
                     "episode": episode,
                 }
             self._begin_episodes(finished)
-        return observations, outcomes.reward.astype(np.float32), done, infos
+        return self._cast(observations), outcomes.reward.astype(np.float32), done, infos
 
     def action_masks(self) -> NDArray[np.bool_]:
         """The legal actions of every game, with shape `(num_envs, 46)`."""
@@ -145,6 +161,7 @@ class PyramidVecEnv(VecEnv):
         results = self.games._call(rows, method_name, *args, **kwargs)
         if method_name == "reset":
             self._begin_episodes(np.array(rows, np.int64))
+            return [(self._cast(observation), info) for observation, info in results]
         return results
 
     def get_attr(self, attr_name: str, indices: Indices = None) -> list[Any]:

@@ -1,6 +1,5 @@
 """Reaching the games of a native batch one by one, as if each were a `PyramidEnv`."""
 
-import functools
 import inspect
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -38,7 +37,12 @@ class EachGame(HoldsGames, VectorEnv[Observations, Any, Any]):
     _games: Records
     _options: Options
     _started = False
-    _first_seed: int | None = None  # A game with no seed of its own has this one, plus its row.
+
+    def __init__(self, num_envs: int) -> None:
+        self.num_envs = check_integer("num_envs", num_envs, 1)
+        self._seeds = [UNKNOWN_SEED] * self.num_envs
+        self._generators: dict[int, np.random.Generator] = {}
+        self._own_attributes: dict[str, dict[int, Any]] = {}  # Users' own, by name and then by row.
 
     def game(self, row: int) -> Game:
         """A copy of one game, hidden cards included."""
@@ -112,7 +116,8 @@ class EachGame(HoldsGames, VectorEnv[Observations, Any, Any]):
         if name in ("action_space", "observation_space"):
             return getattr(self, f"single_{name}")
         if name in ("np_random", "np_random_seed"):
-            self._make_generator(row)
+            generator = self._generator(row)
+            return generator if name == "np_random" else self._seeds[row]
         if row in self._own_attributes.get(name, ()):
             return self._own_attributes[name][row]
         if inspect.ismethod(value := getattr(self, name)) or value is self:
@@ -127,8 +132,8 @@ class EachGame(HoldsGames, VectorEnv[Observations, Any, Any]):
             self._set_shared(name, list(by_row.values()))
         elif name == "np_random":
             seed_from_generators(self._games, by_row)
-            self._own_attributes[name].update(by_row)
-            self._own_attributes["np_random_seed"].update(dict.fromkeys(by_row, UNKNOWN_SEED))
+            self._remember_seeds(dict.fromkeys(by_row, UNKNOWN_SEED))
+            self._generators.update(by_row)
         elif self._is_built_in(name):
             raise AttributeError(
                 f"{name!r} cannot be set on a running game. You can set deals, np_random, "
@@ -160,27 +165,17 @@ class EachGame(HoldsGames, VectorEnv[Observations, Any, Any]):
         names = *inspect.signature(kind).parameters, *vars(self), *dir(kind), *dir(PyramidEnv)
         return name in names
 
-    @functools.cached_property
-    def _own_attributes(self) -> dict[str, dict[int, Any]]:
-        """What single games have been given, by name and then by row."""
-        return {"np_random": {}, "np_random_seed": {}}
-
     def _remember_seeds(self, seeds: dict[int, int]) -> None:
-        own = self._own_attributes
-        in_order = (seed == seeds[0] + row for row, seed in seeds.items())
-        if len(seeds) == self.num_envs and all(in_order):  # One number then stands for them all.
-            self._first_seed, own["np_random"], own["np_random_seed"] = seeds[0], {}, {}
-        else:
-            own["np_random"].update(dict.fromkeys(seeds))
-            own["np_random_seed"].update(seeds)
+        for row, seed in seeds.items():
+            self._seeds[row] = seed
+            self._generators.pop(row, None)
 
-    def _make_generator(self, row: int) -> None:
+    def _generator(self, row: int) -> np.random.Generator:
         """As in Gymnasium, a game's generator is made from its seed when it is first wanted."""
-        own, first = self._own_attributes, self._first_seed
-        if own["np_random"].get(row) is None:
-            seed = own["np_random_seed"].get(row, UNKNOWN_SEED if first is None else first + row)
-            made = seeding.np_random(None if seed == UNKNOWN_SEED else seed)
-            own["np_random"][row], own["np_random_seed"][row] = made
+        if self._generators.get(row) is None:
+            seed = None if self._seeds[row] == UNKNOWN_SEED else self._seeds[row]
+            self._generators[row], self._seeds[row] = seeding.np_random(seed)
+        return self._generators[row]
 
     def _reset_rows(self, by_row: Mapping[int, tuple[int | None, Any]]) -> Observations:
         """One reset, with a seed and options for each of some games."""

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from .._support.checks import check_choice, check_flag
 from .._support.errors import InputError
 from .._support.records import Records, by_field_name
-from ..deals import SPLITS, as_deal_array, check_deal
+from ..actions import ACTIONS
+from ..deals import SPLITS, as_deal_array, check_deal, splits_are_apart
 from ..engine.dealing import decks_of_deals, new_scratch_deck
 from ..engine.step import IGNORE, LISTED, RAISE, SETTINGS, TERMINATE, start_next_deals
 from ..notation import Deck
@@ -65,6 +66,12 @@ class Options:
         self.settings["illegal_reward"] = illegal_reward
         self.settings["on_illegal"] = ON_ILLEGAL[on_illegal]
         self.settings["skip_forced"] = check_flag("skip_forced", arguments["skip_forced"])
+        if arguments["skip_forced"] and not self.form.memory:
+            raise InputError(
+                "skip_forced=True with memory=False would hide the cards that forced draws turn "
+                "and cover again. Leave skip_forced off for an agent that remembers; for one that "
+                "does not, keep memory=True and leave out the keys stock, unseen and waste yourself"
+            )
         self.raises_on_illegal = on_illegal == "raise"
         self.draw_from([check_deals(arguments["deals"], self.rules, stacklevel=4)])
 
@@ -77,6 +84,13 @@ class Options:
             self.draw_from([self.listed_deals if len(self.listed_deals) else deal_range])
         elif "listed_decks" not in state:
             self.draw_from(self.deals)
+
+    def action_space(self) -> "gym.spaces.Discrete[np.int64]":
+        """It says how its actions are played, since SB3 saves a model's spaces and nothing else."""
+        space: Any = gym.spaces.Discrete(ACTIONS)
+        space.pyramid_rules = self.rules.name
+        space.pyramid_skip_forced = bool(self.settings["skip_forced"][0])
+        return space  # type: ignore[no-any-return]
 
     def draw_from(self, deals: Sequence[CheckedDeals]) -> None:
         """Set the deals of all games, or of each. Games that share a list store it once."""
@@ -139,7 +153,7 @@ def check_deals(deals: DealsOrDecks | None, rules: Rules, stacklevel: int = 3) -
             raise InputError("deals must hold at least one deal number or deck")
         checked.flags.writeable = False
         lowest = int(checked.min())
-    if lowest < SPLITS["train"].start:
+    if lowest < SPLITS["train"].start and splits_are_apart(rules):
         warnings.warn(
             f"deal {lowest} is held out: numbers below 2**32 are for testing and validation, "
             "so an agent that trains on them cannot be fairly measured",

@@ -1,6 +1,6 @@
 """Seeding the streams that games draw their deals from."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,19 @@ _SEED_BYTES = 8
 
 def check_seed(seed: object) -> int:
     return check_integer("a seed", seed, 0)
+
+
+def seeds_of_batch(seed: Any, count: int) -> list[int | None]:
+    """A seed or None for each game, from one seed or from a list with one for each."""
+    if seed is None:
+        return [None] * count
+    if not isinstance(seed, Sequence | np.ndarray) or getattr(seed, "ndim", 1) == 0:
+        # With the usual `seed + row`, batches seeded 1 and 2 would share all their games but one.
+        first = check_seed(seed)
+        return [first, *np.random.SeedSequence(first).generate_state(count - 1, np.uint64).tolist()]
+    if len(seed) != count:
+        raise InputError(f"give one seed, or one for each of {count} games")
+    return [None if each is None else check_seed(each) for each in seed]
 
 
 def seed_rows(games: Records, seeds: Mapping[int, int]) -> None:

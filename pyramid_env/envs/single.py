@@ -59,7 +59,7 @@ class PyramidEnv(HoldsGames, HasPlainSpec, gym.Env[Observations, int | np.intege
             `IllegalActionError`.
         illegal_reward: What an illegal action earns.
         skip_forced: After a legal action, forced moves (a King, or a sole legal move) play
-            themselves within the same step.
+            themselves within the same step. It needs `memory`.
         memory: If false, the observation has no `waste`, `stock` or `unseen`.
         deals: The deal numbers or `Deck`s that resets draw from; by default the training deals.
         obs_type: `"dict"`; `"flat"` for one vector with the dict's values, in the order of its
@@ -88,7 +88,7 @@ class PyramidEnv(HoldsGames, HasPlainSpec, gym.Env[Observations, int | np.intege
         self.rules = self._options.rules
         self.render_mode = check_render_mode(render_mode)
         self.observation_space = self._options.form.space()
-        self.action_space = gym.spaces.Discrete(ACTIONS)
+        self.action_space = self._options.action_space()
         self._games = new_games(1, self.rules)
         self._deal: int | None = None
         seed_at_random(self._games)

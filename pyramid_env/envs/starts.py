@@ -115,7 +115,7 @@ def _records_of(
     for place, game in enumerate(choices):
         if isinstance(game, Game):
             _check_rules(game.rules, rules)
-            records[place] = game._records[0]
+            records[place] = game._dealt_records()[0]
         elif game is not None:
             raise InputError(f"a game to start from must be a Game, not {type(game).__name__}")
     return records, np.array([game is not None for game in choices], np.bool_)

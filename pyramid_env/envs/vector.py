@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Never
 
-import gymnasium as gym
 import numpy as np
 from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
@@ -12,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from .._support.arrays import as_array
 from .._support.checks import check_choice, check_flag, check_integer
 from .._support.errors import InputError
-from ..actions import ACTIONS, as_actions
+from ..actions import as_actions
 from ..engine.dealing import new_scratch_deck
 from ..engine.state import new_games
 from ..engine.step import NO_ROW, Outcomes, first_refused_row, step_rows
@@ -25,7 +24,7 @@ from .options import Options, check_deals
 from .outputs import Info, OutputPool, Outputs
 from .registration import MAX_EPISODE_STEPS
 from .rendering import RENDER_FPS, RENDER_MODES, check_render_mode
-from .seeding import UNKNOWN_SEED, check_seed, seed_at_random
+from .seeding import UNKNOWN_SEED, seed_at_random, seeds_of_batch
 from .specs import HasPlainSpec
 from .starts import START_OPTIONS, check_reset_options
 from .threads import run_over_rows
@@ -99,7 +98,7 @@ class PyramidVectorEnv(HasPlainSpec, EachGame):
         **unknown: Never,
     ) -> None:
         self._options = Options(locals())
-        self.num_envs = check_integer("num_envs", num_envs, 1)
+        super().__init__(num_envs)
         self.autoreset_mode = _as_autoreset_mode(autoreset_mode)
         self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}
         self.threads = check_integer("threads", threads, 1)
@@ -115,7 +114,7 @@ class PyramidVectorEnv(HasPlainSpec, EachGame):
         settings["restart_finished"] = self.autoreset_mode == AutoresetMode.NEXT_STEP
         self.rules = self._options.rules
         self.single_observation_space = self._options.form.space()
-        self.single_action_space = gym.spaces.Discrete(ACTIONS)
+        self.single_action_space = self._options.action_space()
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
 
@@ -139,14 +138,15 @@ class PyramidVectorEnv(HasPlainSpec, EachGame):
         seed: int | Sequence[int | None] | None = None,
         options: dict[str, Any] | None = None,
     ) -> tuple[Observations, Info]:
-        """Deal new games. One seed `s` gives row `i` the seed `s + i`.
+        """Deal new games. One seed gives each row a stream of its own; a list seeds each row.
 
         `options` may hold a `reset_mask`, and a `deal`, a `deck` or a `game`, for all rows or for
         each. The games may be a `GameBatch`, or a list in which None draws a deal as usual.
         """
         options = check_reset_options(options, (*START_OPTIONS, "reset_mask"))
         rows = np.flatnonzero(self._rows_to_reset(options.get("reset_mask")))
-        seeds = self._seeds_by_row(seed, rows)
+        given = seeds_of_batch(seed, self.num_envs)
+        seeds = {row: own for row in rows.tolist() if (own := given[row]) is not None}
         self._options.reset(self._games, rows, seeds, options)
         super().reset(seed=seeds.get(0))
         self._remember_seeds(seeds)
@@ -236,19 +236,6 @@ class PyramidVectorEnv(HasPlainSpec, EachGame):
         if not chosen.all():
             self._require_reset()
         return chosen
-
-    def _seeds_by_row(
-        self, seed: int | Sequence[int | None] | None, rows: NDArray[np.int64]
-    ) -> dict[int, int]:
-        if seed is None:
-            return {}
-        if not isinstance(seed, Sequence | np.ndarray) or getattr(seed, "ndim", 1) == 0:
-            first = check_seed(seed)
-            return {row: first + row for row in rows.tolist()}
-        if len(seed) != self.num_envs:
-            raise InputError(f"give one seed, or one for each of {self.num_envs} games")
-        seeds = {row: check_seed(each) for row, each in enumerate(seed) if each is not None}
-        return {row: seeds[row] for row in rows.tolist() if row in seeds}
 
     def _describe_new_games(self, outcomes: Outcomes, rows: NDArray[np.int64]) -> None:
         if len(rows):

@@ -23,7 +23,9 @@ def buried_cards(known: Known, search: Search, states: Records) -> int:
     state, cards = states[known.shape], search.cards[known.depth]
     waste = known.seen & first_bits(known.cursor)
     to_come = known.unseen + _tally(known.seen ^ waste, cards)
-    if not covers(to_come + _tally(waste, cards), state.needs):
+    piles = to_come + _tally(waste, cards)
+    must_take_all = search.rules.clear_all and not search.rules.open_stock
+    if not covers(piles, state.needs) or (must_take_all and not covers(state.most, piles)):
         return LOST
     if known.redeals or search.rules.open_stock:
         return 0

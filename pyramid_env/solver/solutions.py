@@ -42,7 +42,7 @@ def solve(game: Game, shortest: bool = False, max_nodes: int | None = None) -> S
             `max_nodes` left unproved is not returned.
         max_nodes: Give up after trying this many removals.
     """
-    records = copy_rows(_checked(game)._records)
+    records = copy_rows(_checked(game)._dealt_records())
     status = STATUSES[WORKSPACE.verdicts(records, max_nodes, check_flag("shortest", shortest))[0]]
     nodes = int(WORKSPACE.search["nodes"][0])
     if status != "winnable":

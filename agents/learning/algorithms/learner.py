@@ -30,7 +30,7 @@ class Learner(Protocol):
 
 
 def games_seed(config: Config, steps_done: int) -> int:
-    """Game `i` gets this seed plus `i`, so it is hashed, or seeds 1 and 2 would share games."""
+    """The seed of one stretch of a run, so that a resumed run deals new games."""
     sequence = np.random.SeedSequence([config.seed, steps_done])
     return int(sequence.generate_state(1, np.uint64)[0]) >> 1
 

@@ -68,7 +68,7 @@ class SB3Learner(BaseCallback):
         self, config: ActionConfig, network: ActionNetwork, on_screening: OnScreening | None = None
     ) -> None:
         super().__init__()
-        games = PyramidVecEnv(config.envs, **env_options(config, on_screening))
+        games = PyramidVecEnv(config.envs, dtype=np.int8, **env_options(config, on_screening))
         self.config, self.games = config, EncodedGames(games, network)
         self.network, self._reported = network, 0
         self.model = self.make_model()
@@ -82,7 +82,7 @@ class SB3Learner(BaseCallback):
         model: Any = self.model
         seed = games_seed(self.config, steps_done)
         seed_generators(seed % 2**31, self.config.device)
-        self.games.seed(seed)
+        self.games.venv.seed(range(seed, seed + self.config.envs))
         model.num_timesteps = self._reported = steps_done
         self._on_update = on_update
         model.learn(

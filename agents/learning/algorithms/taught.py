@@ -30,6 +30,7 @@ _MOST_BARREN_DEALS = 20_000
 class TaughtLearner:
     def __init__(self, config: TaughtConfig, network: CardNetwork | OwnNetwork) -> None:
         self.config, self.network = config, network
+        self.player = PolicyAgent(network, config.rules)
         self.optimizer = make_optimizer(network, config)
 
     def learn(self, steps_done: int, on_update: OnUpdate) -> None:
@@ -76,7 +77,7 @@ class TaughtLearner:
     def _lessons(self, deals: ArrayLike) -> Lessons | ExactLessons:
         config, rng = self.config, self.rng
         if config.rollouts:
-            return played_lessons(config.rules, deals, PolicyAgent(self.network), rng)
+            return played_lessons(config.rules, deals, self.player, rng)
         if not config.exact:
             return make_lessons(config.rules, deals, rng, noise=config.noise, hurry=config.hurry)
         games = GameBatch(config.rules, np.repeat(deals, config.plays))
@@ -86,7 +87,7 @@ class TaughtLearner:
         return lessons.take(rng.permutation(np.flatnonzero(lessons.regrets.any(axis=1))))
 
     def _sample(self, observations: Observation) -> Actions:
-        scores = PolicyAgent(self.network).scores(observations)
+        scores = self.player.scores(observations)
         actions: Actions = (scores + self.rng.gumbel(size=scores.shape)).argmax(axis=1)
         return actions
 

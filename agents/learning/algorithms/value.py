@@ -41,7 +41,7 @@ class ValueLearner:
 
     def learn(self, steps_done: int, on_update: OnUpdate) -> None:
         config, seed = self.config, games_seed(self.config, steps_done)
-        self.observations, _ = self.games.reset(seed=seed)
+        self.observations, _ = self.games.reset(seed=range(seed, seed + config.envs))
         rng = np.random.default_rng(seed)
         # A target needs the step after it, so each rollout's last step opens the next rollout.
         steps = [self._step(steps_done)]

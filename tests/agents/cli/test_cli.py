@@ -56,7 +56,7 @@ from pyramid_env import Deck, Game, solve
         ("watch --deck Kc", "neither a file nor a deck"),
         ("play --deal 1 --daily", "only one"),
         ("play --deal pysol:0", "PySolFC game number"),
-        ("solve --deal pysol:one", "a deal number or pysol:N"),
+        ("solve --deal pysol:one", "617, #617 or ms617"),
         ("solve --deal pysol:1 --rules mini", "52 cards, and mini takes 20"),
         ("watch --deal pysol:1 --deck Kc", "not both"),
         (f"watch --deck {DEAL_0.replace(' ', '')} --rules small", "52 cards, and small takes 28"),
@@ -230,11 +230,21 @@ def test_a_name_for_standard_output_is_added_to_and_never_replaced(tmp_path):
     assert text.startswith("earlier") and '"results"' in text
 
 
-def test_a_pysol_number_is_its_deck(cli):
-    deck = str(Deck.from_pysol(617))
+def test_a_pysol_number_brings_its_deck_and_its_rules(cli):
+    deck, rules = str(Deck.from_pysol(617)), ("--rules", "open-stock,clear-all")
     for command in (["play"], ["watch", "--agent", "greedy"]):
-        assert cli(*command, "--deal", "pysol:617") == cli(*command, "--deck", deck)
-    assert cli("solve", "--deal", "PySol:617")[:2] == cli("solve", "-", stdin=deck)[:2]
+        assert cli(*command, "--deal", "pysol:617") == cli(*command, "--deck", deck, *rules)
+    for deal in ("PySol:617", "pysol:ms617", "pysol:#ms617"):
+        assert cli("solve", "--deal", deal)[:2] == cli("solve", "-", *rules, stdin=deck)[:2]
+    relaxed = ("--rules", "open-stock")
+    assert cli("play", "--deal", "pysol:617", *relaxed) == cli("play", "--deck", deck, *relaxed)
+    assert "planner, move 0" in cli("watch", "--deal", "pysol:617")[1]
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_no_help_shows_none(cli, command):
+    status, out, _ = cli(command, "--help")
+    assert status == 0 and "--rules" in out and "None" not in out
 
 
 @pytest.mark.parametrize("rules", ["mini", "overlap", "rows=3,overlap,open-stock,clear-all"])

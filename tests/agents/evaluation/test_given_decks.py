@@ -25,9 +25,9 @@ def test_decks_play_as_their_deals_do(rules):
     assert list(result.won_only_by("oracle", "random")) == [decks[number] for number in won]
 
 
-def test_a_repeated_deck_gets_a_warning():
-    with pytest.warns(UserWarning, match="2 of the decks repeat"):
-        assert len(evaluate("greedy", deals=[*DECKS, *DECKS[:2]]).deals) == 32
+def test_a_repeated_deck_is_refused():
+    with pytest.raises(ValueError, match="deck 31 has the ranks of deck 2"):
+        evaluate("greedy", deals=[*DECKS, DECKS[1]])
 
 
 def test_the_command_names_decks_by_their_places_and_its_result_holds_them(cli):

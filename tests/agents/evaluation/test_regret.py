@@ -22,6 +22,7 @@ from pyramid_agents import (
     save_chart,
     save_result,
 )
+from pyramid_agents.evaluation.charts import chart_figure
 from pyramid_env import GameBatch, Rules, SearchLimitError, as_batch, optimal_values
 
 
@@ -183,6 +184,23 @@ def test_the_command_names_the_costliest_decisions_and_writes_each_deals_regret(
 @pytest.mark.parametrize("rules", ["standard", "one-pass"])
 def test_a_full_size_game_is_refused_before_any_play(rules):
     played = []
-    with pytest.raises(SearchLimitError, match="mini and small"):
+    with pytest.raises(SearchLimitError, match="as in mini; or five"):
         measured("greedy", rules=rules, on_progress=lambda *progress: played.append(progress))
     assert not played
+
+
+def test_an_interval_holds_a_regret_of_over_100_points():
+    result = measured("random", range(39, 42))
+    low, high = result["random"].regret_ci95
+    assert low < result["random"].regret == pytest.approx(1.3033, abs=1e-4) and high > 1.31
+    assert chart_figure(result).axes[1].get_xlim()[1] >= high
+
+
+def test_regret_works_with_four_rows_nine_passes_and_every_card_to_clear():
+    result = measured("greedy,optimal", rules="rows=4,passes=9,clear-all")
+    assert result["optimal"].regret == 0 < result["greedy"].regret
+
+
+def test_five_rows_with_redeals_are_refused_before_any_play():
+    with pytest.raises(SearchLimitError, match="out of reach under rows=5"):
+        measured("greedy", rules="rows=5", on_progress=pytest.fail)

@@ -17,7 +17,7 @@ def coverage(intervals, truth):
 
 
 def test_known_values():
-    assert statistics.wilson_interval(3337, 10_000) == pytest.approx((0.32452, 0.34300), abs=1e-5)
+    assert statistics.win_rate_interval(3337, 10_000) == pytest.approx((0.32446, 0.34304), abs=1e-5)
     assert statistics.mcnemar_p(9, 1) == pytest.approx(22 / 1024)
     assert statistics.mcnemar_p(0, 0) == statistics.mcnemar_p(4, 4) == 1
     assert statistics.mcnemar_p(7, 8) == 1
@@ -29,18 +29,17 @@ def test_known_values():
 )
 def test_the_interval_and_the_test_equal_scipys(wins, deals):
     theirs = binomtest(wins, deals)
-    interval = tuple(theirs.proportion_ci(method="wilson"))
-    assert statistics.wilson_interval(wins, deals) == pytest.approx(interval, rel=1e-12, abs=0)
+    interval = tuple(theirs.proportion_ci(method="exact"))
+    assert statistics.win_rate_interval(wins, deals) == pytest.approx(interval, rel=1e-7, abs=0)
     assert statistics.mcnemar_p(wins, deals - wins) == pytest.approx(theirs.pvalue, rel=1e-9, abs=0)
 
 
-@pytest.mark.parametrize(
-    ("rate", "deals"), [(0.33, 10_000), (0.0064, 10_000), (0.0064, 1000), (0.0013, 10_000)]
-)
-def test_wilson_intervals_cover(rate, deals):
-    wins = np.random.default_rng(0).binomial(deals, rate, TRIALS).tolist()
-    intervals = {count: statistics.wilson_interval(count, deals) for count in set(wins)}
-    assert LEAST_COVERAGE <= coverage(map(intervals.get, wins), rate) < 0.99
+@pytest.mark.parametrize("deals", [1, 20, 1000])
+def test_a_win_rates_interval_covers_95_percent_at_any_rate(deals):
+    wins, rates = np.arange(deals + 1), np.geomspace(1e-5, 1, 500)[:, None]
+    low, high = np.array([statistics.win_rate_interval(count, deals) for count in wins]).T
+    covered = (binom.pmf(wins, deals, rates) * ((low <= rates) & (rates <= high))).sum(axis=1)
+    assert covered.min() >= 0.95
 
 
 @pytest.mark.parametrize(
@@ -186,5 +185,5 @@ def test_it_would_not_cover_without_either_kind_of_luck(case, left_out):
 
 def test_a_groups_p_is_the_t_tests_where_deals_add_nothing():
     rates = [0.52, 0.55, 0.57]
-    estimate = statistics.Estimate(np.mean(rates) - 0.5, NO_LUCK, NO_LUCK, [rates, [0.5]])
+    estimate = statistics.Estimate(np.mean(rates) - 0.5, NO_LUCK, NO_LUCK, [rates, [0.5]], (-1, 1))
     assert estimate.p() == pytest.approx(ttest_1samp(rates, 0.5).pvalue)

@@ -146,16 +146,23 @@ def test_mistakes_are_replayed_without_memory_too(cli):
     assert status == 0 and "In hindsight" in out and cli(*arguments)[0] == 1
 
 
-def test_skipping_forced_moves_without_memory_warns():
+def test_without_memory_only_an_agent_that_cannot_remember_may_skip_forced_moves():
     class Skipping(ChoosingAgent):
         def choose(self, observations):
             return observations["action_mask"].argmax(axis=1)
 
-    with pytest.warns(UserWarning, match="hidden for good from Skipping$") as caught:
-        evaluate([Skipping(), "greedy"], deals=2, memory=False)
-    assert caught[0].filename == __file__
+    class Remembering(Skipping):
+        def initial_state(self, seeds):
+            return seeds
+
+        def act(self, observations, state):
+            return super().act(observations), state
+
+    with pytest.raises(ValueError, match="Remembering has a state and skip_forced"):
+        evaluate([Remembering()], deals=2, memory=False)
     with warnings.catch_warnings(action="error"):
-        evaluate([Skipping()], deals=2)
+        assert not evaluate([Remembering()], deals=2).errors
+        assert not evaluate([Skipping()], deals=2, memory=False).errors
 
 
 @pytest.mark.slow

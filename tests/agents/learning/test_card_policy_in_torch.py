@@ -228,7 +228,10 @@ def test_without_gradients_memory_does_not_grow_with_depth(seen, monkeypatch, fr
 
 
 def test_an_sb3_policy_saves_and_loads_its_size_and_rules(seen, tmp_path):
-    envs, size = PyramidVecEnv(1), {"rules": Rules(passes=2), "width": 48, "depth": 2}
+    envs, size = (
+        PyramidVecEnv(1, rules="passes=2"),
+        {"rules": Rules(passes=2), "width": 48, "depth": 2},
+    )
     saved = MaskableCardPolicy(envs.observation_space, envs.action_space, lambda _: 0.1, **size)
     saved.save(tmp_path / "policy.pt")
     loaded = MaskableCardPolicy.load(tmp_path / "policy.pt", "cpu")

@@ -16,7 +16,7 @@ from pyramid_agents.learning.algorithms.learner import env_options
 from pyramid_agents.learning.config import make_config
 from pyramid_agents.learning.runs import Run
 from pyramid_agents.learning.starting import new_config
-from pyramid_env import SPLITS, UNWINNABLE, GameBatch
+from pyramid_env import SPLITS, UNWINNABLE, GameBatch, PyramidEnv
 from pyramid_env.observation import FIELDS_WITHOUT_MEMORY
 
 
@@ -141,3 +141,18 @@ def test_without_memory_the_card_network_still_sees_the_piles_tops():
 def test_a_learner_that_needs_memory_is_refused_without_it():
     with pytest.raises(ValueError, match="need memory"):
         train("value", memory=False)
+
+
+def test_taught_trains_with_four_rows_nine_passes_and_every_card_to_clear(cli):
+    options = flags_of(tiny("taught") | {"rules": "rows=4,passes=9,clear-all"})
+    with mock.patch("pyramid_agents.cli.train._FINAL_DEALS", 100):
+        status, out, _ = cli("train", "--algo", "taught", *options)
+    assert status == 0 and "rows=4,passes=9,clear-all rules" in out and "regret" in out
+
+
+def test_three_rows_have_no_held_out_deals_and_so_no_gap(cli):
+    with mock.patch("pyramid_agents.cli.train._FINAL_DEALS", 100):
+        status, out, _ = cli("train", "--rules=rows=3", "--train-deals=50", *flags_of(tiny("ppo")))
+    assert status == 0 and "only 34,650 different games" in out and "gap" not in out
+    with warnings.catch_warnings(action="error"):
+        PyramidEnv("rows=3", deals=range(10))

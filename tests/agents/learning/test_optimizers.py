@@ -5,7 +5,9 @@ import pytest
 import torch
 from torch.optim import lr_scheduler
 
-from pyramid_agents import Soap
+from pyramid_agents import Soap, train
+from pyramid_agents.learning.checkpoints import load_checkpoint
+from pyramid_env import to_onehot
 
 
 def ones(*shape):
@@ -114,3 +116,22 @@ def test_steps_are_counted_past_256_in_bfloat16():
     for _ in range(260):
         optimizer.step()
     assert optimizer.state[weights]["step"].item() == 260
+
+
+@pytest.mark.slow
+def test_soap_trains_a_wide_layer_whose_inputs_are_mostly_unused(tmp_path):
+    class Net(torch.nn.Module):
+        def __init__(self, rules):
+            super().__init__()
+            self.first, self.head = torch.nn.Linear(1479, 64), torch.nn.Linear(64, 47)
+            self.first.bias.requires_grad_(False)
+            self.unused = torch.nn.Linear(3, 3)
+
+        def forward(self, seen):
+            outputs = self.head(self.first(torch.tensor(to_onehot(seen)).float()).relu())
+            return outputs[:, :46], outputs[:, 46]
+
+    options = {"steps": 16_384, "validations": 1, "validation_deals": 200}
+    run = train(rules="mini", policy=Net, optimizer="soap", out=tmp_path / "run", **options)
+    first, *_, last = load_checkpoint(run / "latest.safetensors").progress.validations
+    assert last.regret < first.regret

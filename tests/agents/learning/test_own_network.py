@@ -2,6 +2,7 @@ import runpy
 from pathlib import Path
 
 import pytest
+import safetensors.torch
 import torch
 from helpers import flags_of, tiny
 
@@ -140,6 +141,32 @@ def test_an_error_shows_the_users_line(when, capsys):
     assert main(["train", *flags_of(options())]) == 2
     shown = capsys.readouterr().err
     assert f"assert not ({when})" in shown and f"{OWN} raised AssertionError: oops" in shown
+
+
+def test_an_edit_that_changes_the_outputs_is_refused_and_a_comment_is_not():
+    train(out="run", **options())
+    edit("/ SCALE", "/ SCALE  # From 0 to about 1.")
+    assert not evaluate(f"run@{OWN}", deals=5).errors
+    edit("/ SCALE", "- 6.5")
+    for use in (
+        lambda: load_agent(f"run@{OWN}"),
+        lambda: train(out="run", resume=True, policy=OWN, steps=1024),
+        lambda: train(**options(start_from="run", rules="small")),
+    ):
+        with pytest.raises(ValueError, match="no longer computes what it did"):
+            use()
+
+
+def test_a_run_with_no_stored_outputs_loads_and_so_does_a_noisy_one():
+    edit("self.unstored\n", "torch.tensor(np.random.default_rng().random(47))\n")
+    path = train(out="run", **options()) / "best.safetensors"
+    assert not evaluate(f"run@{OWN}", deals=5).errors
+    with safetensors.safe_open(path, "pt") as file:
+        tensors, metadata = load_checkpoint(path).tensors, file.metadata()
+    del tensors["probe"]
+    safetensors.torch.save_file(tensors, path, metadata)
+    edit("", "")
+    assert not evaluate(f"run@{OWN}", deals=5).errors
 
 
 def test_a_changed_class_is_refused():

@@ -1,5 +1,6 @@
 import pickle
 
+import gymnasium as gym
 import numpy as np
 import pytest
 from gymnasium import spaces
@@ -8,10 +9,15 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3 import DQN
 from stable_baselines3.common.vec_env import VecNormalize
 
-from pyramid_agents import PyramidVecEnv, SB3Agent, load_agent
-from pyramid_env import to_flat
-
-pytestmark = pytest.mark.filterwarnings("error:this SB3 model")
+from pyramid_agents import (
+    MaskableCardPolicy,
+    Planner,
+    PyramidVecEnv,
+    SB3Agent,
+    evaluate,
+    load_agent,
+)
+from pyramid_env import PRESETS, forced_actions, to_flat
 
 
 def trained(folder, obs_type="dict", kind=MaskablePPO, **normalizing):
@@ -42,8 +48,8 @@ def test_a_normalized_model_plays_with_its_statistics(obs_type, normalizing, tmp
         SB3Agent(MaskablePPO.load(folder / "model.zip"), statistics=envs),
     ):
         assert agent.act(seen).tolist() == wanted.tolist()
-    with pytest.warns(UserWarning, match=r"scaled observations.*model.zip@vecnormalize.pkl"):
-        assert load_agent(f"sb3:{folder}/model.zip").act(seen).tolist() != wanted.tolist()
+    with pytest.raises(ValueError, match=r"scaled observations.*model.zip@vecnormalize.pkl"):
+        load_agent(f"sb3:{folder}/model.zip")
 
 
 def test_a_transform_that_normalizes_is_not_normalized_again(tmp_path):
@@ -55,13 +61,13 @@ def test_a_transform_that_normalizes_is_not_normalized_again(tmp_path):
 
 
 @pytest.mark.parametrize("kind", [MaskablePPO, DQN])
-def test_only_a_mismatch_of_scaling_warns(kind, tmp_path):
+def test_only_a_mismatch_of_scaling_is_refused(kind, tmp_path):
     scaled, plain = tmp_path / "scaled", tmp_path / "plain"
     trained(scaled, kind=kind), trained(plain, kind=kind, norm_obs=False)
     load_agent(f"sb3:{plain}/model.zip"), load_agent(f"sb3:{plain}/model.zip@{plain}/stats.pkl")
-    with pytest.warns(UserWarning, match="trained on scaled"):
+    with pytest.raises(ValueError, match="trained on scaled"):
         load_agent(f"sb3:{scaled}/model.zip@{plain}/stats.pkl")
-    with pytest.warns(UserWarning, match="trained on plain"):
+    with pytest.raises(ValueError, match="trained on plain"):
         load_agent(f"sb3:{plain}/model.zip@{scaled}/stats.pkl")
 
 
@@ -84,3 +90,41 @@ def test_loading_and_playing_leave_the_global_generators_alone(tmp_path):
     before = generator_states()
     load_agent(f"sb3:{tmp_path}/model.zip").act(mixed_observations("standard"))
     assert generator_states() == before
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda **options: PyramidVecEnv(2, obs_type="flat", **options),
+        lambda **options: gym.wrappers.FlattenObservation(
+            gym.make("PyramidSolitaire-v0", **options)
+        ),
+    ],
+)
+@pytest.mark.parametrize("skip_forced", [False, True])
+def test_a_saved_model_brings_its_rules_and_its_forced_moves(make, skip_forced, tmp_path):
+    envs = make(rules="mini", skip_forced=skip_forced)
+    MaskablePPO("MlpPolicy", envs, seed=0).save(tmp_path / "model.zip")
+    spec, seen = f"sb3:{tmp_path}/model.zip", mixed_observations("mini")
+    forced = forced_actions(seen)
+    assert (load_agent(spec).act(seen) == forced)[forced >= 0].all() == skip_forced
+    assert evaluate(spec, deals=5).rules == PRESETS["mini"]
+    with pytest.warns(UserWarning, match="trained under mini, and is playing under small"):
+        assert not evaluate(spec, "small", 5).errors
+
+
+def test_the_card_policy_takes_the_environments_rules():
+    envs = PyramidVecEnv(2, rules="overlap")
+    network = MaskablePPO(MaskableCardPolicy, envs).policy.features_extractor.network
+    assert network.policy.rules == PRESETS["overlap"]
+    with pytest.raises(ValueError, match="rules are standard, and the environment's overlap"):
+        MaskablePPO(MaskableCardPolicy, envs, policy_kwargs={"rules": "standard"})
+
+
+def test_a_model_can_advise_the_planner():
+    adviser = SB3Agent(MaskablePPO("MultiInputPolicy", PyramidVecEnv(2, rules="mini"), seed=0))
+    agents = {"advised": Planner("mini", 20, adviser=adviser), "alone": adviser}
+    result = evaluate(agents, deals=40, split="validation")
+    assert result["advised"].wins > result["alone"].wins
+    with pytest.raises(ValueError, match="needs a scores method"):
+        Planner("mini", adviser=load_agent("greedy"))

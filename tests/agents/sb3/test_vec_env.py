@@ -13,7 +13,7 @@ from sb3_contrib.common.maskable.evaluation import evaluate_policy
 from sb3_contrib.common.maskable.utils import get_action_masks
 from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.monitor import Monitor
-from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv
+from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecNormalize
 
 from pyramid_agents import PyramidVecEnv, SB3Agent, evaluate, load_agent
 from pyramid_env import DRAW, SPLITS, Game, forced_actions, to_flat, to_onehot
@@ -27,7 +27,7 @@ def as_plain_dict(observations):
 
 def assert_same_play(native, other):
     rng, endings = np.random.default_rng(0), 0
-    native.seed(3)
+    native.seed(range(3, 3 + native.num_envs))
     other.seed(3)
     assert data_equivalence(native.reset(), as_plain_dict(other.reset()))
     for _ in range(200):
@@ -61,12 +61,13 @@ def assert_same_play(native, other):
 )
 def test_the_native_vec_env_equals_a_loop_of_monitored_envs(options):
     assert_same_play(
-        PyramidVecEnv(3, **options), DummyVecEnv([lambda: Monitor(gym.make(ID, **options))] * 3)
+        PyramidVecEnv(3, dtype=np.int8, **options),
+        DummyVecEnv([lambda: Monitor(gym.make(ID, **options))] * 3),
     )
 
 
 def native_and_looped():
-    return PyramidVecEnv(3), DummyVecEnv([lambda: Monitor(gym.make(ID))] * 3)
+    return PyramidVecEnv(3, dtype=np.int8), DummyVecEnv([lambda: Monitor(gym.make(ID))] * 3)
 
 
 @pytest.mark.parametrize(
@@ -74,8 +75,8 @@ def native_and_looped():
 )
 def test_a_seed_and_options_apply_to_one_reset(options):
     native, looped = both = native_and_looped()
+    native.seed([3, 4, 5]), looped.seed(3)
     for envs in both:
-        envs.seed(3)
         envs.set_options(options)
     for _ in range(2):
         assert data_equivalence(native.reset(), dict(looped.reset()))
@@ -98,6 +99,36 @@ def test_attributes_and_methods_reach_only_the_chosen_games():
     ours, theirs = ([game.key() for game in envs.get_attr("game", [2, 1])] for envs in both)
     assert ours == theirs
     assert native.get_attr("action_masks", 2)[0]().tolist() == native.action_masks()[2].tolist()
+
+
+def test_models_with_nearby_seeds_share_no_games():
+    deals = set()
+    for seed in range(3):
+        envs = PyramidVecEnv(16)
+        PPO("MultiInputPolicy", envs, n_steps=4, seed=seed).env.reset()
+        deals |= {info["deal"] for info in envs.reset_infos}
+    assert len(deals) == 3 * 16
+
+
+@pytest.mark.parametrize("obs_type", ["dict", "onehot"])
+def test_every_observation_is_float32_and_equals_the_int8_one(obs_type):
+    def observations(**dtype):
+        envs = PyramidVecEnv(2, obs_type=obs_type, max_episode_steps=1, **dtype)
+        envs.seed(0)
+        first, (second, _, _, infos) = envs.reset(), envs.step(np.full(2, DRAW))
+        last, (again, _) = infos[0]["terminal_observation"], envs.env_method("reset")[0]
+        assert last in envs.observation_space and again in envs.get_attr("observation_space")[0]
+        seen = first, second, last, again
+        return [x for each in seen for x in (each.values() if obs_type == "dict" else [each])]
+
+    floats, whole = observations(), observations(dtype=np.int8)
+    assert {x.dtype.name for x in floats} == {"float32"} and all(map(np.array_equal, floats, whole))
+
+
+def test_normalized_observations_reach_the_buffer_unrounded():
+    envs = VecNormalize(PyramidVecEnv(4, obs_type="flat"))
+    model = MaskablePPO("MlpPolicy", envs, n_steps=16, n_epochs=1).learn(64)
+    assert (model.rollout_buffer.observations % 1 != 0).mean() > 0.5
 
 
 def test_set_attr_takes_effect_or_raises():
@@ -135,7 +166,7 @@ def test_masks_work_under_subproc_vec_env(method):
         [lambda: Monitor(gym.make("pyramid_env:PyramidSolitaire-v0"))] * 2, method
     )
     try:
-        assert_same_play(PyramidVecEnv(2), remote)
+        assert_same_play(PyramidVecEnv(2, dtype=np.int8), remote)
     finally:
         remote.close()
 

@@ -20,7 +20,7 @@ def started(**options):
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("env_id", ENV_IDS.values())
 @pytest.mark.parametrize(
-    "options", [{}, {"memory": False, "skip_forced": True, "on_illegal": "terminate"}]
+    "options", [{"memory": False}, {"skip_forced": True, "on_illegal": "terminate"}]
 )
 def test_both_checkers_pass_with_no_warning(env_id, options):
     from stable_baselines3.common.env_checker import check_env as check_for_sb3

@@ -14,7 +14,8 @@ ID = "pyramid_env:PyramidSolitaire-v0"
 
 def assert_same_play(native, other, steps, illegal_share=0.2):
     rng, count = np.random.default_rng(0), native.num_envs
-    ours, theirs = native.reset(seed=7), other.reset(seed=7)
+    seeds = list(range(7, 7 + count))
+    ours, theirs = native.reset(seed=seeds), other.reset(seed=seeds)
     endings = 0
     for _ in range(steps):
         assert data_equivalence(ours, theirs, exact=True)
@@ -35,7 +36,8 @@ def assert_same_play(native, other, steps, illegal_share=0.2):
     [
         {},
         {"max_episode_steps": 20},
-        {"rules": "open-stock", "skip_forced": True, "memory": False},
+        {"rules": "open-stock", "skip_forced": True},
+        {"memory": False},
         {"rules": "clear-all", "on_illegal": "terminate", "reward": "win", "deals": [2**32, 2**33]},
     ],
 )
@@ -142,6 +144,21 @@ def test_deals_and_decks_take_one_value_or_one_a_row():
     assert envs.action_masks().tolist() == typed["action_mask"].astype(bool).tolist()
     with pytest.raises(ValueError, match="each of 2"):
         envs.reset(options={"deal": [1, 2, 3]})
+
+
+def test_nearby_seeds_share_no_games():
+    def deals(seed, count=64):
+        envs = PyramidVectorEnv(count)
+        return np.array([envs.reset(seed=seed)[1]["deal"], envs.reset()[1]["deal"]])
+
+    assert len(np.unique([deals(seed) for seed in range(5)])) == 5 * 2 * 64
+    assert np.array_equal(deals(1, 8), deals(1)[:, :8])
+
+
+def test_skipping_forced_moves_needs_memory():
+    for make in (gym.make, gym.make_vec):
+        with pytest.raises(ValueError, match="would hide the cards that forced draws turn"):
+            make(ID, skip_forced=True, memory=False)
 
 
 def test_a_seed_list_may_hold_none():

@@ -1,3 +1,4 @@
+import pickle
 import random
 import signal
 import subprocess
@@ -14,12 +15,14 @@ from pyramid_env import (
     DRAW,
     Game,
     GameBatch,
+    PyramidEnv,
     Rules,
     SearchLimitError,
     as_batch,
     optimal_values,
     select_rows,
     solve,
+    winning_actions,
 )
 from pyramid_env.expectimax.memory import MEMORY
 
@@ -141,3 +144,20 @@ optimal_values(GameBatch("standard", [0]).observe(), "standard", max_nodes=40_00
             assert b"KeyboardInterrupt" in process.communicate(timeout=20)[1]
         finally:
             process.kill()
+
+
+def test_an_outcome_with_unseen_cards_is_never_played_or_solved_in_its_sorted_order():
+    child = Game("mini", deal=1).outcomes(DRAW)[0][1]
+    for use in (
+        lambda game: game.play(DRAW),
+        solve,
+        winning_actions,
+        lambda game: PyramidEnv("mini").reset(options={"game": game}),
+    ):
+        for game in (child, child.copy(), pickle.loads(pickle.dumps(child))):
+            with pytest.raises(ValueError, match="no order yet"):
+                use(game)
+        use(Game.from_position(child.position(), rng=0))
+    while child.position().unseen:
+        child = child.outcomes(DRAW)[0][1]
+    assert solve(child).status != "unknown"
