@@ -22,7 +22,7 @@ test: install
 # Kernels check no bounds unless Numba is told to, so the engine's tests run again with that.
 test-slow: install
 	$(BIN)/pytest --numprocesses 2 -m slow
-	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest tests/env/engine tests/env/solver tests/env/test_game.py \
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest tests/env/engine tests/env/search/solver tests/env/test_game.py \
 		tests/env/envs/test_vector.py -m "not slow"
 
 # mypy finds agents/ under its installed name through a link.
@@ -31,7 +31,7 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports --no-cache
 	mkdir -p .mypy_cache/path && ln -sfn ../../agents .mypy_cache/path/pyramid_agents
-	MYPYPATH=.mypy_cache/path $(BIN)/mypy -p pyramid_env -p pyramid_agents -p benchmarks -m train -m evaluate -m scripts.make_venv
+	MYPYPATH=.mypy_cache/path $(BIN)/mypy -p pyramid_env -p pyramid_agents -p benchmarks -m train -m evaluate -p scripts
 
 docs: install
 	$(BIN)/pdoc --docformat google --output-directory build/api \

@@ -9,10 +9,10 @@ from matplotlib.ticker import PercentFormatter
 
 from pyramid_agents import evaluate
 from pyramid_agents._support import figures
-from pyramid_agents._support.storage import write_atomically
+from pyramid_agents._support.files import write_atomically
 from pyramid_agents.evaluation.generalisation import Gap
 from pyramid_agents.evaluation.statistics import Interval
-from pyramid_agents.learning.checkpoints import load_checkpoint
+from pyramid_agents.learning.runs.checkpoints import load_checkpoint
 
 from .pages import fill, table
 

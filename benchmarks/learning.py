@@ -10,7 +10,7 @@ from typing import Any
 from unittest import mock
 
 from pyramid_agents import PyramidVecEnv, evaluate, train
-from pyramid_agents.learning.checkpoints import Progress
+from pyramid_agents.learning.runs.checkpoints import Progress
 from pyramid_agents.pretrained import LEARNERS
 
 from .timing import hardware, use_one_core

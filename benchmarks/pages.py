@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from pyramid_agents._support.storage import write_atomically
+from pyramid_agents._support.files import write_atomically
 
 _START, _END = "<!-- make results -->\n", "<!-- end -->"
 

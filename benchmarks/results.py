@@ -20,15 +20,15 @@ from pyramid_agents import (
     pretrained,
 )
 from pyramid_agents._support import figures
-from pyramid_agents._support.storage import write_atomically
+from pyramid_agents._support.files import write_atomically
 from pyramid_agents._support.workers import Workers
 from pyramid_agents.evaluation.evaluate import default_agents
-from pyramid_agents.evaluation.reports import decimals
+from pyramid_agents.evaluation.reports.tables import decimals
 from pyramid_agents.evaluation.statistics import win_rate_interval
-from pyramid_agents.learning.checkpoints import Checkpoint, load_checkpoint
 from pyramid_agents.learning.config import Config
-from pyramid_agents.learning.curve import curves_png, draw_curve, frame_curves
-from pyramid_agents.learning.starting import new_config
+from pyramid_agents.learning.runs.checkpoints import Checkpoint, load_checkpoint
+from pyramid_agents.learning.runs.curve import curves_png, draw_curve, frame_curves
+from pyramid_agents.learning.runs.starting import new_config
 from pyramid_agents.play.rollout import play_deals, win_rate
 from pyramid_env import PRESETS, split_deals
 

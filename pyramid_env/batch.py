@@ -10,14 +10,14 @@ from .actions import ACTIONS, DRAW, IllegalActionError, as_actions
 from .deals import TYPED_DECK, as_deal_array
 from .engine.dealing import decks_of_deals, start_deals, start_decks
 from .engine.observe import observe_all
+from .engine.playing import NO_ROW, legal_moves, play_rows
 from .engine.restore import guess, restore
 from .engine.state import HoldsGames, copy_rows, new_games
-from .engine.step import NO_ROW, legal_moves, play_rows
 from .game import Game
 from .notation.deck_lists import DealsOrDecks, decks_among
 from .observation import Observation, ObservationLike, unpack
 from .rules import Rules, as_rules
-from .solver.workspace import WORKSPACE
+from .search.solver.workspace import WORKSPACE
 
 
 class GameBatch(HoldsGames):

@@ -13,15 +13,15 @@ from .engine.dealing import start_deals, start_decks
 from .engine.observe import observe_all
 from .engine.outcomes import outcomes_of
 from .engine.placing import place, position_of
+from .engine.playing import NO_ROW, play_rows
 from .engine.restore import guess, restore
 from .engine.state import HoldsGames, copy_rows, new_games
-from .engine.step import NO_ROW, play_rows
 from .layout import STOCK_SIZE
 from .notation import Deck, as_deck
 from .notation.position import Position, PositionError
 from .observation import Observation, ObservationLike, as_batch, unpack
+from .render.view import View
 from .rules import Rules, as_rules
-from .view import View
 
 
 class Game(HoldsGames):
@@ -176,12 +176,8 @@ class Game(HoldsGames):
         """
         record = self._records[0]
         unseen = record["stock"][STOCK_SIZE - record["unseen_count"] :] & RANK_BITS
-        # Passes show in the observation. Tables of keys may be stored, so later settings come last,
-        # and only where they are used.
-        settings, usual = (bytes(astuple(rules)[1:]) for rules in (self._rules, Rules()))
-        later = settings[2:] if settings[2:] != usual[2:] else b""
         return b"".join(
-            [settings[:2], observe_all(self._records).tobytes(), unseen.tobytes(), later]
+            [bytes(astuple(self._rules)), observe_all(self._records).tobytes(), unseen.tobytes()]
         )
 
     def copy(self) -> "Game":

@@ -11,9 +11,9 @@ from ._support.records import Records
 from .actions import ACTIONS, DRAW
 from .engine.moves import is_top_card_unseen, move_cards, update_piles
 from .engine.observe import observe_all
+from .engine.playing import legal_moves
 from .engine.restore import restore
 from .engine.state import copy_rows
-from .engine.step import legal_moves
 from .observation import (
     Observation,
     ObservationLike,

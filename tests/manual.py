@@ -31,24 +31,21 @@ def examples_in(page):
     return examples
 
 
-def run_examples(examples, cli, fresh_processes):
+def run_examples(examples, cli):
     """Run them in the folder that the `cli` fixture made."""
     for language, code in examples:
         if language == "python":
-            run_script(code, fresh_processes)
+            run_script(code)
         else:
             run_command(code, cli)
 
 
-def run_script(code, fresh_process):
+def run_script(code):
     named = re.match(r"# (\w+\.py)\n", code)
     script = Path(named[1] if named else "example.py").resolve()
     script.write_text(code, encoding="utf-8")
-    if fresh_process or "__main__" in code:  # That guard means that it starts processes.
-        done = subprocess.run([sys.executable, script], capture_output=True, text=True, timeout=300)
-        assert done.returncode == 0, done.stderr
-    else:
-        runpy.run_path(str(script))
+    done = subprocess.run([sys.executable, script], capture_output=True, text=True, timeout=300)
+    assert done.returncode == 0, done.stderr
 
 
 def run_command(line, cli):

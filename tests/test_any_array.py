@@ -28,7 +28,7 @@ from pyramid_agents import (
 )
 from pyramid_agents.heuristics import GreedyAgent, GuideAgent, RandomAgent
 from pyramid_agents.learning.networks import MlpActionNetwork
-from pyramid_agents.learning.players import PolicyAgent
+from pyramid_agents.learning.networks.players import PolicyAgent
 from pyramid_env import Game, GameBatch, PyramidEnv, PyramidVectorEnv
 from pyramid_env.layout import WASTE_SLOT
 

@@ -14,7 +14,7 @@ SCREEN_LINES = 40
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 @pytest.mark.slow
 def test_examples_run(page, cli):
-    run_examples(examples_in(page), cli, fresh_processes=True)
+    run_examples(examples_in(page), cli)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

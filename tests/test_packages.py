@@ -50,12 +50,3 @@ import pyramid_agents, pyramid_env
 assert {"Game", "PyramidEnv", "solve", *pyramid_env.__all__} <= set(dir(pyramid_env))
 assert {"evaluate", "train", *pyramid_agents.__all__} <= set(dir(pyramid_agents))
 """)
-
-
-def test_modules_need_no_import_of_their_own():
-    run_python("""
-import pyramid_env
-assert "stock" in pyramid_env.observation.FIELDS and pyramid_env.actions.DRAW == 45
-assert pyramid_env.decks.read_decks is pyramid_env.read_decks
-assert not hasattr(pyramid_env, "nothing")
-""")

@@ -1,4 +1,4 @@
-"""Seeded play gives the same bytes as it did in e67a9f1, where these digests were taken."""
+"""Seeded play gives the same bytes in every release."""
 
 import hashlib
 import json
@@ -12,7 +12,7 @@ from helpers import DATA
 from pyramid_agents import PyramidVecEnv, features_of, load_agent
 from pyramid_env import Game, afterstates, pairings, solve
 
-DIGESTS = json.loads((DATA / "e67a9f1/streams.json").read_text())
+DIGESTS = json.loads((DATA / "streams.json").read_text())
 GAMES = 150  # Two whole groups of rows, and part of a third.
 OPTIONS = [
     {},

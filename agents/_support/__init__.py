@@ -1,1 +1,1 @@
-"""Stored files, workers, users' code, and running networks repeatably."""
+"""Stored files, workers, figures, and running networks repeatably."""

@@ -11,8 +11,8 @@ from matplotlib.figure import Figure
 
 from pyramid_env._support.errors import InputError
 
-from .storage import PathLike
-from .text import printable
+from .files import PathLike
+from .printable import printable
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")

@@ -8,7 +8,7 @@ from tyro.conf import Positional
 
 from pyramid_env import Position, Rules, read_position
 from pyramid_env._support.errors import InputError
-from pyramid_env.effort import DEFAULT_NODES, DEFAULT_SAMPLES, check_effort
+from pyramid_env.search.effort import DEFAULT_NODES, DEFAULT_SAMPLES, check_effort
 
 from .arguments import Maybe, Output, Preset, StockTop, parse, read_cards_file
 from .console import STANDARD_STREAM
@@ -56,7 +56,7 @@ def main(arguments: list[str]) -> int:
         advise, samples=args.samples, max_nodes=args.max_nodes, seed=args.seed
     )
     if position is None or args.follow:
-        from .follow import Follower
+        from .interactive.follow import Follower
 
         Follower(rules, position, adviser).run()
         return 0
@@ -71,8 +71,8 @@ def main(arguments: list[str]) -> int:
 def _show(advice: "Advice", view: "View") -> None:
     from pyramid_env import render_text
 
-    from .odds_text import meaning, odds_lines
-    from .screen import fitting_style, say
+    from .interactive.odds_text import meaning, odds_lines
+    from .interactive.screen import fitting_style, say
 
     style = fitting_style()
     print(render_text(view, style, advice.moves[0].action if advice.moves else None))

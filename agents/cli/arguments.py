@@ -16,7 +16,7 @@ from pyramid_env.notation import as_deck
 from pyramid_env.notation.decoding import MAX_BYTES
 from pyramid_env.rules import RULE_WORDS
 
-from .._support.storage import expanded
+from .._support.files import expanded
 from .console import STANDARD_STREAM
 from .outputs import OutputPath
 
@@ -88,7 +88,7 @@ def rules_of_deal(text: str | None) -> Rules | None:
 
 def rules_to_play(given: str | None, deal: str | None, *agents: str | None) -> Rules:
     """Those of `--rules`; or else those that the deal and these agents' specs bring."""
-    from ..registry import settled_rules, spec_of, trained_rules
+    from ..loading.registry import settled_rules, spec_of, trained_rules
 
     brought = {spec: trained_rules(spec_of(spec)) for spec in agents if spec is not None}
     return settled_rules(given, {str(deal): rules_of_deal(deal)} | brought)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TextIO
 
-from .._support.text import printable
+from .._support.printable import printable
 from ..user_code import UserCodeError
 
 STANDARD_STREAM = "-"

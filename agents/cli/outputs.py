@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pyramid_env._support.errors import InputError
 
-from .._support.storage import PathLike, check_writable, expanded, write_atomically
+from .._support.files import PathLike, check_writable, expanded, write_atomically
 from .console import STANDARD_STREAM, report_error
 from .signals import STOP_REQUESTS
 

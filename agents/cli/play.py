@@ -40,7 +40,7 @@ def main(arguments: list[str]) -> int:
 
     from pyramid_env import Game
 
-    from .human_game import Table, daily_deal
+    from .interactive.human_game import Table, daily_deal
 
     rules = rules_to_play(args.rules, args.deal, args.adviser)
     deal = str(daily_deal(date.today())) if args.daily else args.deal

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import tyro
 
-from .._support.text import printable
+from .._support.printable import printable
 from .arguments import Maybe, OptionalPreset, Output, parse, parse_deals
 from .outputs import OutputPath, check_outputs, write_output
 

@@ -5,17 +5,17 @@ import shlex
 from collections.abc import Callable
 from dataclasses import dataclass, fields, make_dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import tyro
 
 from pyramid_env.deals import splits_are_apart
-from pyramid_env.effort import is_quick_to_search
+from pyramid_env.search.effort import is_quick_to_search
 
-from .._support.text import printable
+from .._support.printable import printable
 from ..learning.config import CONFIGS, DEFAULT_ALGO, Config, is_own
-from ..learning.runs import Run
-from ..learning.starting import new_config
+from ..learning.runs.folder import Run
+from ..learning.runs.starting import new_config
 from .arguments import Maybe, OptionalPreset, Output, parse
 from .console import progress, report, show
 
@@ -30,7 +30,7 @@ _ALGO_OPTION = tyro.conf.arg(
 class Arguments:
     """Train an agent, and compare it with greedy on validation deals."""
 
-    algo: Annotated[Literal["ppo", "dqn", "value", "taught"] | None, _ALGO_OPTION] = None
+    algo: Annotated[str | None, _ALGO_OPTION] = None
     """The learner. Add --help to see its own options."""
     rules: OptionalPreset = None
     out: Maybe[Output] = None
@@ -120,7 +120,7 @@ def _parse(arguments: list[str]) -> tuple[Arguments, Config, str | None]:
 
 
 def _print_curve(run: Run) -> None:
-    from ..learning.checkpoints import load_checkpoint
+    from ..learning.runs.checkpoints import load_checkpoint
 
     points = load_checkpoint(run.latest).progress.validations
     best = max((point.win_rate for point in points), default=0) or 1
@@ -134,7 +134,7 @@ def _print_curve(run: Run) -> None:
 def _print_comparison(run: Run, own: str | None) -> None:
     from ..evaluation.evaluate import evaluate
     from ..evaluation.generalisation import Gap
-    from ..evaluation.reports import terminal_table
+    from ..evaluation.reports.tables import terminal_table
 
     config = run.read_config()
     play = functools.partial(evaluate, rules=config.rules, memory=config.memory)

@@ -9,7 +9,7 @@ from pyramid_env._support.checks import check_integer
 from pyramid_env._support.errors import InputError
 
 from .. import pretrained
-from .._support.text import printable
+from .._support.printable import printable
 from . import AGENT_FAILED
 from .arguments import (
     Deal,
@@ -88,8 +88,8 @@ def main(arguments: list[str]) -> int:
 
 
 def _episodes(args: Arguments) -> list["Episode"]:
+    from ..loading.registry import agent_from, spec_of, trained_rules
     from ..play.episodes import load_episode, play_episode
-    from ..registry import agent_from, spec_of, trained_rules
 
     if args.replay:
         if any(given is not None for given in (args.agent, args.rules, args.deal, args.deck)):
@@ -115,7 +115,7 @@ def _episodes(args: Arguments) -> list["Episode"]:
 
 def _show(episodes: list["Episode"], args: Arguments) -> bool:
     """True if it ran to the end."""
-    from .screen import ask, draw, is_interactive
+    from .interactive.screen import ask, draw, is_interactive
 
     films = [episode.views() for episode in episodes]
     move, last = 0, max(map(len, films)) - 1
@@ -140,7 +140,7 @@ def _show(episodes: list["Episode"], args: Arguments) -> bool:
 def _summary(episode: "Episode") -> str:
     from pyramid_env import solve
 
-    from ..evaluation.hindsight import find_mistake
+    from ..evaluation.hindsight.mistakes import find_mistake
 
     game = episode.end()
     cards = "the deck" if episode.deal is None else f"deal {episode.deal}"

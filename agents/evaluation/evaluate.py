@@ -16,10 +16,7 @@ from pyramid_env.notation.deck_lists import Decks, decks_among
 from .. import pretrained
 from .._support.storage import installed_versions
 from .._support.workers import Workers
-from ..play.regret import check_within_reach
-from ..play.rollout import BATCH_SIZE
-from ..protocol import is_stateful, rules_of
-from ..registry import (
+from ..loading.registry import (
     HEURISTICS,
     ORACLE,
     agent_from,
@@ -29,7 +26,10 @@ from ..registry import (
     spec_of,
     trained_rules,
 )
-from ..specs import Spec
+from ..loading.specs import Spec
+from ..play.regret import check_within_reach
+from ..play.rollout import BATCH_SIZE
+from ..protocol import is_stateful, rules_of
 from .lineup import Agents, listed, settle_baseline
 from .merging import merge_results, mismatch
 from .repeats import without_repeats
@@ -252,7 +252,7 @@ def _play(
 
     plan = replace(plan, seed=seed, max_nodes=max_nodes, versions=installed_versions())
     players = [
-        Player(each.entry, each.spec, _build(each, plan), np.empty(len(plan.deals), np.int8))
+        Player(each.entry, _build(each, plan), np.empty(len(plan.deals), np.int8))
         for each in wanted
     ]
     if not plan.memory:

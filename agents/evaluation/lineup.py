@@ -6,8 +6,8 @@ from typing import Any
 
 from pyramid_env._support.errors import InputError
 
-from .._support.storage import expanded
-from ..specs import matches, split_name
+from .._support.files import expanded
+from ..loading.specs import matches, split_name
 from .results import Entry
 
 Agents = str | Iterable[Any] | Mapping[str, Any]

@@ -15,14 +15,8 @@ from pyramid_env.deals import LAST_DEAL
 from pyramid_env.notation import as_deck
 from pyramid_env.notation.deck_lists import Decks
 
-from .._support.storage import (
-    PathLike,
-    StorageError,
-    from_json,
-    read_limited,
-    to_json,
-    write_atomically,
-)
+from .._support.files import PathLike, StorageError, read_limited, write_atomically
+from .._support.storage import from_json, to_json
 from .results import Entry, Result
 
 MOST_OUTCOMES = 5 * 10**8  # Deals times agents, at a byte each.

@@ -13,10 +13,11 @@ from pyramid_env._support.checks import check_choice
 from pyramid_env._support.errors import InputError
 from pyramid_env.notation.deck_lists import Decks
 
-from ..registry import ORACLE
+from ..loading.registry import ORACLE
 from . import statistics
 from .comparisons import Comparison, Runs, compare
-from .statistics import Interval
+from .reports.tables import html_table, title
+from .scores import GroupScore, Score
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,40 +48,6 @@ class Entry:
     def wins_among(self, outcomes: NDArray[np.int8], rules: Rules) -> NDArray[np.bool_]:
         """Which of some outcomes of this agent's are wins; for the oracle, winnable."""
         return outcomes == WINNABLE if self.is_oracle else rules.is_won(outcomes)
-
-
-@dataclass(frozen=True)
-class Score:
-    name: str
-    wins: int
-    win_rate: float
-    ci95: Interval
-    mean_cards_cleared: float | None = None
-    share_of_winnable: float | None = None
-    unknown: int | None = None  # The oracle's deals with no verdict.
-    versus_baseline: Comparison | None = None
-    regret: float | None = None
-    regret_ci95: Interval | None = None
-    forfeits: int | None = None
-
-
-@dataclass(frozen=True)
-class GroupScore:
-    """Several runs under one name. `ci95` allows for both their spread and the deals' luck."""
-
-    name: str
-    members: list[str]
-    win_rate: float
-    ci95: Interval
-    standard_deviation: float
-    lowest: float
-    highest: float
-    mean_cards_cleared: float | None = None
-    share_of_winnable: float | None = None
-    versus_baseline: Comparison | None = None
-    regret: float | None = None
-    regret_ci95: Interval | None = None
-    forfeits: float | None = None  # The mean of its runs.
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,13 +82,9 @@ class Result:
         return (name for name in self.names if self.runs_of(name))
 
     def __repr__(self) -> str:
-        from .reports import title  # Reports are made from results, so they load later.
-
         return f"<Result: {title(self)}; {self.names}>"
 
     def _repr_html_(self) -> str:
-        from .reports import html_table
-
         return html_table(self)
 
     @property

@@ -11,12 +11,11 @@ from numpy.typing import NDArray
 
 from pyramid_env import Deck, GameBatch, Rules
 
-from .._support.text import printable
+from .._support.printable import printable
 from .._support.workers import ClusterLostError, Workers
 from ..play.memory import WithoutMemory
 from ..play.regret import game_regrets
 from ..play.rollout import AgentError, Deals, Line, batches, play_deals
-from ..specs import Spec
 from ..user_code import PickledAgent, own_imports
 from .results import Entry, Result
 
@@ -36,7 +35,6 @@ class Player:
     """An agent, pickled if workers play it. `outcomes` is filled for the first `played` deals."""
 
     entry: Entry
-    spec: Spec | None
     agent: Any
     outcomes: NDArray[np.int8]
     played: int = 0
@@ -168,7 +166,7 @@ class Tournament:
     def _pickle(self, player: Player) -> None:
         try:
             shares_files = self.workers.scheduler is None
-            player.agent = PickledAgent(player.agent, player.spec, self.plan.rules, shares_files)
+            player.agent = PickledAgent(player.agent, shares_files)
         except Exception as error:
             player.error = f"it cannot be sent to workers ({error}); use one job"
 

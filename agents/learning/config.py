@@ -14,10 +14,10 @@ from tyro.conf import Suppress, arg
 from pyramid_env import SPLITS, Rules
 from pyramid_env._support.checks import check_choice
 from pyramid_env._support.errors import InputError
-from pyramid_env.effort import fits_exact_search
 from pyramid_env.rules import as_rules
+from pyramid_env.search.effort import fits_exact_search
 
-from ..specs import UserSpec
+from ..user_code import UserSpec
 
 Steps = Annotated[int, Meta(ge=1, le=10**12)]
 Size = Annotated[int, Meta(ge=1, le=2**20)]
@@ -48,6 +48,7 @@ _PLAYS_BY_ROWS = {3: 1, 4: 2, 5: 24}  # The dearer a search, the more games shar
 @dataclass(frozen=True, kw_only=True)
 class Config:
     algo: ClassVar[str]
+    learner: ClassVar[str]  # Its class in algorithms/, by name, since that loads torch.
     # What suits the card network, where that differs from a field's own default.
     card_defaults: ClassVar[dict[str, Any]] = {}
     # Our policies, for a learner that also takes a user's own network.
@@ -121,6 +122,7 @@ class TaughtConfig(Config):
     """The card network, taught by search which moves are best."""
 
     algo: ClassVar[str] = "taught"
+    learner: ClassVar[str] = "taught:TaughtLearner"
     policies: ClassVar[tuple[str, ...]] = ("cards",)
 
     policy: str = "cards"
@@ -192,6 +194,7 @@ class ValueConfig(RewardConfig):
     """TD(lambda) on afterstates: a network for the chance of winning after each move."""
 
     algo: ClassVar[str] = "value"
+    learner: ClassVar[str] = "value:ValueLearner"
 
     td_lambda: Share = 0.6
     """How far a target looks toward the end of the game: 0 is one step, 1 is all the way."""
@@ -210,6 +213,7 @@ class PPOConfig(ActionConfig):
     """MaskablePPO from sb3-contrib."""
 
     algo: ClassVar[str] = "ppo"
+    learner: ClassVar[str] = "ppo:PPOLearner"
     policies: ClassVar[tuple[str, ...]] = get_args(Policy)
     card_defaults: ClassVar[dict[str, Any]] = _FOR_CARDS | {
         "steps": 300_000,
@@ -252,6 +256,7 @@ class DQNConfig(ActionConfig):
     """DQN from Stable-Baselines3, with masks."""
 
     algo: ClassVar[str] = "dqn"
+    learner: ClassVar[str] = "dqn:DQNLearner"
     card_defaults: ClassVar[dict[str, Any]] = _FOR_CARDS | {"steps": 500_000}
     if_not_stored: ClassVar[dict[str, Any]] = {"draw_cost": 0.0}
 

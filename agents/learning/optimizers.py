@@ -11,7 +11,7 @@ from torch.optim.optimizer import ParamsT
 from pyramid_env._support.errors import InputError
 
 from .config import Config
-from .divergence import check_finite
+from .networks.divergence import check_finite
 
 _BETAS = 0.9, 0.98
 _MATRIX_DECAY = 0.02

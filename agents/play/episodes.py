@@ -11,8 +11,9 @@ from pyramid_env.actions import as_actions
 from pyramid_env.notation import as_deck
 from pyramid_env.rules import as_rules
 
-from .._support.storage import PathLike, from_json, read_limited, to_json, write_atomically
-from .._support.text import printable
+from .._support.files import PathLike, read_limited, write_atomically
+from .._support.printable import printable
+from .._support.storage import from_json, to_json
 from ..protocol import Actor, AnyAgent, check_rules, rules_of
 from ..user_code import own_imports
 from .rollout import AgentError

@@ -13,7 +13,7 @@ from pyramid_env import (
     optimal_values,
     select_rows,
 )
-from pyramid_env.effort import fits_exact_search
+from pyramid_env.search.effort import fits_exact_search
 
 from ..protocol import AnyAgent
 from .rollout import BATCH_SIZE, FORFEIT, Deals, Line, batches, play_deals

@@ -16,7 +16,6 @@ from ..user_code import UserCodeError
 
 BATCH_SIZE = 4096
 _NODES = 10_000  # A deal that takes longer to solve is quicker to play.
-_HEAP_BYTES = 2**23
 
 Deals = range | NDArray[np.int64] | Decks
 Line = bytearray  # The actions of one game.
@@ -91,9 +90,6 @@ def _play(
     lines: Sequence[Line],
     forfeited: list[int | Deck] | None,
 ) -> NDArray[np.int8]:
-    # Freeing one large block raises glibc's limits, so it stops handing each move's arrays back to
-    # the system. Without it, evaluating greedy takes 18% longer.
-    np.empty(_HEAP_BYTES, np.int8)
     games = GameBatch(rules, deals)
     actor = Actor(agent, decks_of_deals(deals if is_stateful(agent) else [], rules), seed)
     cleared = np.zeros(len(deals), np.int8)

@@ -23,12 +23,11 @@ from pyramid_env._support.errors import InputError
 from pyramid_env.obs_types import VECTOR_TYPES, vector_form
 from pyramid_env.observation import FIELDS, Observation, field_of
 
+from .._support.files import PathLike, expanded
 from .._support.generators import BorrowedGenerators
 from .._support.inference import in_blocks
-from .._support.storage import PathLike, expanded
 from ..protocol import Actions, ChoosingAgent
-from ..specs import SB3Spec
-from .normalizing import Statistics, check_scaling, statistics_for
+from .normalizing import check_scaling, statistics_for
 
 # A2C's models load as PPO's: they share a policy.
 _LOADERS: dict[type, Any] = {
@@ -53,8 +52,6 @@ class SB3Agent(ChoosingAgent):
             which is unpickled. They apply after `transform`. With neither argument, a model that
             still has its environment uses that one's.
     """
-
-    statistics: Statistics | None = None  # Pickles from earlier releases have none.
 
     def __init__(
         self,
@@ -117,10 +114,12 @@ class SB3Agent(ChoosingAgent):
         return self.__dict__
 
 
-def load_sb3_agent(spec: SB3Spec, rules: Rules) -> SB3Agent:
+def load_sb3_agent(
+    path: Path, rules: Rules, skip_forced: bool, statistics: Path | None
+) -> SB3Agent:
     """This unpickles, which can run code."""
     with BorrowedGenerators():
-        agent = SB3Agent(_load_model(spec.weights), None, spec.skip_forced or None, spec.statistics)
+        agent = SB3Agent(_load_model(path), None, skip_forced or None, statistics)
     agent.rules = rules
     for module in agent.policy.modules():
         if isinstance(getattr(module, "rules", None), Rules):  # As the card network has.

@@ -11,7 +11,7 @@ from stable_baselines3.common.vec_env import VecNormalize
 
 from pyramid_env._support.errors import InputError
 
-from .._support.storage import PathLike
+from .._support.files import PathLike
 
 
 class Statistics:

@@ -114,13 +114,6 @@ def own_imports(agent: object) -> contextlib.AbstractContextManager[None]:
     return imports.entered() if imports else contextlib.nullcontext()
 
 
-def is_callers(name: str) -> bool:
-    """Whether the calling program has loaded this module as one of its own."""
-    top = name.partition(".")[0]
-    is_made_here = top in sys.modules and place_of(sys.modules[top]) is None
-    return top == "__main__" or is_made_here or (is_users(top) and top not in _SHOWN_TO_CALLER)
-
-
 class _FinderForCaller:
     """Finds agents' modules for a program that calls or pickles a loaded agent by itself."""
 

@@ -4,7 +4,6 @@ import functools
 import io
 import os
 import pickle
-import secrets
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -12,65 +11,32 @@ from typing import Any
 
 import cloudpickle
 
-from pyramid_env import Rules
-
-from ..specs import UserSpec
-from .imports import Imports, imports_of, is_callers, own_imports
+from .imports import Imports, imports_of, own_imports
 from .libraries import is_users
-from .loading import build_agent
 
 _CACHED_FUNCTION = type(functools.cache(len))
 
 
 class PickledAgent:
-    """An agent on its way to a worker. `spec` is what it was just built from, if anything."""
+    """An agent on its way to a worker. If that `shares_files`, it may import as it plays."""
 
-    def __init__(self, agent: Any, spec: object, rules: Rules, shares_files: bool) -> None:
-        self._folder = Path.cwd() if shares_files else None
-        self._sender, self._path = os.getpid(), sys.path.copy()
+    def __init__(self, agent: Any, shares_files: bool) -> None:
+        self._data = _pickle_with_code(agent)
         imports = imports_of(agent) if shares_files else None
-        # A module that the caller has loaded may have been changed since, or have no file.
-        if imports and isinstance(spec, UserSpec) and (spec.file or not is_callers(spec.source)):
-            agent, imports, self._folder = _BuiltOnArrival(spec, rules), None, spec.folder
-        self._imports = imports and (imports.folders, imports.path)  # For imports as it plays.
-        try:
-            self._data = pickle_with_code(agent)
-        except Exception:
-            if not shares_files:
-                raise
-            # Code that cannot be pickled, such as a module that holds a lock, can be imported.
-            self._data = cloudpickle.dumps(agent)
+        self._imports = imports and (imports.folders, imports.path)
+        self._place = (os.getpid(), Path.cwd(), sys.path.copy()) if shares_files else None
 
     def load(self) -> Any:
-        if self._folder and os.getpid() != self._sender:  # It may be left from an earlier call.
-            os.chdir(self._folder)
-            sys.path[:] = self._path
-        if not self._imports:
-            return pickle.loads(self._data)
-        imports = Imports(*self._imports)
-        with imports.entered():
-            agent = pickle.loads(self._data)
-        imports.attach_to(agent)
+        if self._place and self._place[0] != os.getpid():  # It may be left from an earlier call.
+            _, folder, sys.path[:] = self._place
+            os.chdir(folder)
+        agent = pickle.loads(self._data)
+        if self._imports:
+            Imports(*self._imports).attach_to(agent)
         return agent
 
 
-class _BuiltOnArrival:
-    """Unpickles as the agent that a spec builds, which may hold what cannot be pickled."""
-
-    def __init__(self, spec: UserSpec, rules: Rules) -> None:
-        self._arguments = spec, rules, secrets.token_hex()
-
-    def __reduce__(self) -> Any:
-        return _build_once, self._arguments
-
-
-@functools.lru_cache(maxsize=1)
-def _build_once(spec: UserSpec, rules: Rules, call: str) -> Any:
-    """Once for each call of `evaluate`, since the files may change between calls."""
-    return build_agent(spec, rules)
-
-
-def pickle_with_code(agent: Any) -> bytes:
+def _pickle_with_code(agent: Any) -> bytes:
     with own_imports(agent):
         already = cloudpickle.list_registry_pickle_by_value()
         loaded = sys.modules.copy()

@@ -5,7 +5,7 @@ from types import FrameType
 
 from pyramid_env._support.errors import InputError
 
-from .._support.text import printable
+from .._support.printable import printable
 from .libraries import OUR_PACKAGES
 
 _CALLERS = (*OUR_PACKAGES, "importlib", "_frozen_importlib")

@@ -8,8 +8,8 @@ from .._support.records import Records
 from ..cards import ACE, RANK_BITS, RANKS, SUIT_SHIFT
 from ..deals import TYPED_DECK
 from ..layout import STOCK_SIZE
+from .playing import play_rows
 from .state import copy_rows
-from .step import play_rows
 
 
 def outcomes_of(

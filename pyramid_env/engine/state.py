@@ -80,18 +80,15 @@ GAME = dtype_of(GameRecord)
 
 
 class HoldsGames:
-    """A base for classes with `rules` and game records, whose pickles may have an older layout."""
+    """A base for `Game` and `GameBatch`, whose stored pickles may have an older layout."""
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        rules = state.get("rules") or state["_rules"]
-
         def renewed(games: Records) -> Records:
-            return _under(rules, by_field_name(games, GAME))
+            return _under(state.get("rules") or state["_rules"], by_field_name(games, GAME))
 
-        for name, value in state.items():
-            if name in ("_records", "_games"):
-                value = renewed(value)
-            setattr(self, name, [*map(renewed, value)] if name == "_earlier" else value)
+        vars(self).update(state, _records=renewed(state["_records"]))
+        if "_earlier" in state:
+            self._earlier = [*map(renewed, state["_earlier"])]
 
 
 def new_games(count: int, rules: Rules) -> Records:

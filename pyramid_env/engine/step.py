@@ -1,4 +1,4 @@
-"""Environment steps: rewards, illegal actions, forced moves, truncation and new deals."""
+"""Environment steps: rewards, illegal actions, forced moves and truncation."""
 
 from typing import NamedTuple
 
@@ -7,46 +7,19 @@ from numpy.typing import NDArray
 
 from .._support.bits import WORD_BITS, lowest_bit, without_lowest_bit
 from .._support.jit import compiled, kernel
-from .._support.records import Flag, Float64, Int8, Int32, Int64, Records, UInt64, dtype_of
-from .._support.splitmix import GOLDEN_GAMMA, random_word
+from .._support.records import Records
 from ..actions import DRAW, NO_ACTION
 from ..observation import Block, forced_action
-from .dealing import start_deal, start_deck
 from .forms import observe_in_form
 from .moves import is_legal, is_over, is_won, play
+from .next_deals import start_next_deal
 from .observe import observe
+from .playing import NO_ROW
+from .settings import RAISE, TERMINATE, Settings
 from .state import GameRecord
 
 WIN_REWARD = 1.0
-IGNORE, TERMINATE, RAISE = range(3)
-NO_ROW = -1
 _ROWS_AT_ONCE = WORD_BITS  # They stay in the nearest cache from their moves to their outputs.
-LISTED = 0  # The stride of deals that come from a list, of numbers or of decks.
-
-
-class Settings:
-    """An environment's arguments.
-
-    There is one record for all games, or one for each. They then differ only in their deals.
-    """
-
-    card_reward: Float64
-    illegal_reward: Float64
-    # New deals come from this range, or if LISTED from a list, starting at index `first_deal`.
-    first_deal: Int64
-    deal_stride: Int64
-    deal_count: UInt64
-    max_steps: Int32
-    on_illegal: Int8
-    """IGNORE, TERMINATE or RAISE."""
-    skip_forced: Flag
-    restart_finished: Flag
-    """A step deals anew where the last one ended a game: Gymnasium's next-step mode."""
-    has_decks: Flag
-    """The list is that of decks, and not that of deal numbers."""
-
-
-SETTINGS = dtype_of(Settings)
 
 
 class Outcomes(NamedTuple):
@@ -99,55 +72,6 @@ def _refuse(game: GameRecord, settings: Settings) -> float:
     if settings.on_illegal == TERMINATE:
         game.legal = 0
     return float(settings.illegal_reward)
-
-
-@compiled
-def _start_next_deal(
-    game: GameRecord,
-    settings: Settings,
-    listed_deals: NDArray[np.int64],
-    listed_decks: NDArray[np.int8],
-    scratch_deck: NDArray[np.int8],
-) -> None:
-    """Draw a deal or a deck and start it, which advances the game's random state."""
-    index = np.int64(random_word(game.stream, 0) % settings.deal_count)
-    game.stream += GOLDEN_GAMMA
-    if settings.has_decks:
-        start_deck(game, listed_decks[settings.first_deal + index])
-        return
-    if settings.deal_stride == LISTED:
-        deal = listed_deals[settings.first_deal + index]
-    else:
-        deal = settings.first_deal + index * settings.deal_stride
-    start_deal(game, deal, scratch_deck)
-
-
-@compiled
-def _settings_of(all_settings: Records, row: int) -> Settings:
-    settings: Settings = all_settings[min(row, len(all_settings) - 1)]
-    return settings
-
-
-@kernel
-def seed_streams(games: Records, rows: NDArray[np.int64], seeds: NDArray[np.uint64]) -> None:
-    """Set the random state of game `rows[i]` from `seeds[i]`."""
-    for index, row in enumerate(rows):
-        games[row].stream = random_word(seeds[index], 0)
-
-
-@kernel
-def start_next_deals(
-    games: Records,
-    rows: NDArray[np.int64],
-    settings: Records,
-    listed_deals: NDArray[np.int64],
-    listed_decks: NDArray[np.int8],
-    scratch_deck: NDArray[np.int8],
-) -> None:
-    """Start each of these rows on the deal that its random state picks."""
-    for row in rows:
-        own_settings = _settings_of(settings, row)
-        _start_next_deal(games[row], own_settings, listed_deals, listed_decks, scratch_deck)
 
 
 @kernel
@@ -234,8 +158,7 @@ def _step_row(
     """Advance a game or deal it anew, and write the outcomes that depend on the action."""
     game, settings = games[row], all_settings[0]
     if _is_finished(game, settings) and settings.restart_finished:
-        own_settings = _settings_of(all_settings, row)
-        _start_next_deal(game, own_settings, listed_deals, listed_decks, scratch_deck)
+        start_next_deal(games, row, all_settings, listed_deals, listed_decks, scratch_deck)
         outcomes.illegal_action[row], outcomes.reward[row] = False, 0.0
     else:
         illegal = _breaks_rules(game, action)
@@ -263,32 +186,3 @@ def step_single(
     reward = _advance(game, action, all_settings[0])
     observe(game, block, 1, 0)
     return reward, is_over(game), is_won(game), game.cleared, illegal
-
-
-@kernel
-def play_rows(games: Records, actions: NDArray[np.int64]) -> int:
-    """Play one legal action in every game; or move none, and return the first row with another."""
-    for row, action in enumerate(actions):
-        if not (0 <= action <= DRAW and is_legal(games[row], action)):
-            return row
-    for row, action in enumerate(actions):
-        play(games[row], action)
-    return NO_ROW
-
-
-def legal_moves(games: Records) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """The row and the action of every legal move, in that order."""
-    count = int(np.bitwise_count(games["legal"]).sum())
-    rows, actions = np.empty(count, np.int64), np.empty(count, np.int64)
-    _list_moves(games, rows, actions)
-    return rows, actions
-
-
-@kernel
-def _list_moves(games: Records, rows: NDArray[np.int64], actions: NDArray[np.int64]) -> None:
-    entry = 0
-    for row in range(len(games)):
-        legal = games[row].legal
-        while legal:
-            rows[entry], actions[entry] = row, lowest_bit(legal)
-            entry, legal = entry + 1, without_lowest_bit(legal)

@@ -13,7 +13,6 @@ from .._support.checks import check_integer
 from .._support.errors import InputError
 from .._support.records import Records
 from ..actions import ACTIONS
-from ..engine.state import HoldsGames
 from ..game import Game
 from ..notation.deck_lists import DealsOrDecks
 from ..obs_types import Observations
@@ -27,7 +26,7 @@ from .starts import game_for_row
 _SHARED = ("metadata", "render_mode", "spec", "threads")
 
 
-class EachGame(HoldsGames, VectorEnv[Observations, Any, Any]):
+class EachGame(VectorEnv[Observations, Any, Any]):
     """The part of the vector environment that deals with single games.
 
     `_each_x(rows, ...)` is `PyramidEnv.x(...)` for those rows, with an answer for each.

@@ -11,18 +11,18 @@ from numpy.typing import NDArray
 
 from .._support.checks import check_choice, check_flag
 from .._support.errors import InputError
-from .._support.records import Records, by_field_name
+from .._support.records import Records
 from ..actions import ACTIONS
 from ..deals import SPLITS, as_deal_array, check_deal, splits_are_apart
 from ..engine.dealing import decks_of_deals, new_scratch_deck
-from ..engine.step import IGNORE, LISTED, RAISE, SETTINGS, TERMINATE, start_next_deals
+from ..engine.next_deals import start_next_deals
+from ..engine.settings import IGNORE, LISTED, RAISE, SETTINGS, TERMINATE
 from ..notation import Deck
 from ..notation.deck_lists import DealsOrDecks, Decks, decks_among
 from ..obs_types import form_of
-from ..observation import FIELDS
 from ..rules import Rules, as_rules
+from .plain_spec import deals_from_json, rules_from_json
 from .seeding import seed_rows
-from .specs import deals_from_json, rules_from_json
 from .starts import start_as_chosen
 
 REWARDS = ("progress", "win")
@@ -74,16 +74,6 @@ class Options:
             )
         self.raises_on_illegal = on_illegal == "raise"
         self.draw_from([check_deals(arguments["deals"], self.rules, stacklevel=4)])
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, settings=by_field_name(state["settings"], SETTINGS))
-        if "form" not in state:  # A pickle from before `obs_type` and `set_deals`.
-            self.form = form_of("dict", memory=state["fields"] == FIELDS)
-            first, stride, count = self.settings[["first_deal", "deal_stride", "deal_count"]].item()
-            deal_range = range(first, first + (stride or 1) * count, stride or 1)
-            self.draw_from([self.listed_deals if len(self.listed_deals) else deal_range])
-        elif "listed_decks" not in state:
-            self.draw_from(self.deals)
 
     def action_space(self) -> "gym.spaces.Discrete[np.int64]":
         """It says how its actions are played, since SB3 saves a model's spaces and nothing else."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from .._support.checks import check_choice
 from ..render.ansi import render_text
-from ..view import View
+from ..render.view import View
 
 RENDER_MODES = ["ansi", "human", "rgb_array"]
 RENDER_FPS = 2

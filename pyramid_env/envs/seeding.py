@@ -8,7 +8,7 @@ import numpy as np
 from .._support.checks import check_integer
 from .._support.errors import InputError
 from .._support.records import Records
-from ..engine.step import seed_streams
+from ..engine.next_deals import seed_streams
 
 UNKNOWN_SEED = -1  # Gymnasium's `np_random_seed` once a generator has been assigned.
 _SEED_MODULUS = 2**64

@@ -11,21 +11,22 @@ from numpy.typing import NDArray
 from .._support.jit import specialised
 from ..actions import ACTIONS, DRAW, check_action
 from ..engine.observe import observe_all
-from ..engine.state import HoldsGames, new_games
-from ..engine.step import SETTINGS, step_single
+from ..engine.settings import SETTINGS
+from ..engine.state import new_games
+from ..engine.step import step_single
 from ..game import Game
 from ..notation.deck_lists import DealsOrDecks
 from ..obs_types import Observations
 from ..observation import OBSERVATION_BYTES, Block, new_block
 from ..rules import Rules
 from .options import NoGameYetError, Options, check_deals
+from .plain_spec import HasPlainSpec
 from .rendering import RENDER_FPS, RENDER_MODES, check_render_mode, render_view
 from .seeding import UNKNOWN_SEED, check_seed, seed_at_random, seed_from_generators
-from .specs import HasPlainSpec
 from .starts import START_OPTIONS, check_reset_options
 
 
-class PyramidEnv(HoldsGames, HasPlainSpec, gym.Env[Observations, int | np.integer]):
+class PyramidEnv(HasPlainSpec, gym.Env[Observations, int | np.integer]):
     """One game of Pyramid Solitaire: remove Kings, and pairs that total 13, to clear the pyramid.
 
     **Observation.** A `Dict` of `int8` vectors, which is what a player with perfect memory knows.

@@ -13,20 +13,21 @@ from .._support.checks import check_choice, check_flag, check_integer
 from .._support.errors import InputError
 from ..actions import as_actions
 from ..engine.dealing import new_scratch_deck
+from ..engine.playing import NO_ROW
 from ..engine.state import new_games
-from ..engine.step import NO_ROW, Outcomes, first_refused_row, step_rows
+from ..engine.step import Outcomes, first_refused_row, step_rows
 from ..notation.deck_lists import DealsOrDecks
 from ..obs_types import Observations
 from ..observation import new_block
 from ..rules import Rules
 from .each_game import EachGame
 from .options import Options, check_deals
-from .outputs import Info, OutputPool, Outputs
+from .plain_spec import HasPlainSpec
 from .registration import MAX_EPISODE_STEPS
 from .rendering import RENDER_FPS, RENDER_MODES, check_render_mode
 from .seeding import UNKNOWN_SEED, seed_at_random, seeds_of_batch
-from .specs import HasPlainSpec
 from .starts import START_OPTIONS, check_reset_options
+from .step_arrays import Info, OutputPool, Outputs
 from .threads import run_over_rows
 
 _NO_STEP_LIMIT = np.iinfo(np.int32).max

@@ -10,10 +10,7 @@ from .deck import DeckError
 MAX_BYTES = 16 * 2**20  # About 100,000 decks.
 # Cards look like noise in any language: left to choose, the library takes UTF-8 cards for Chinese,
 # and their deck is lost as a title. Only titles need other code pages.
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
-# UTF-16 with no byte-order mark shows itself by the zero in its first letter. Offered for every
-# file, these two would likewise take other encodings' suits for Chinese.
-_UNMARKED_UTF_16 = ["utf_16_le", "utf_16_be"]
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "latin_1"]
 _NOISE = 1.5  # Less refuses titles in older code pages; more lets those pages outscore Unicode.
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]{0,40}m|[\ufeff\ufe0e\ufe0f\u200b-\u200f\u2060\xad\x1a]")
 _PLAIN = str.maketrans("♧♢♡♤❤", "♣♦♥♠♥") | {
@@ -29,8 +26,7 @@ def plain_text(source: str | bytes) -> str:
     if len(source) > MAX_BYTES:
         raise DeckError(f"the cards take more than the limit of {MAX_BYTES // 2**20} MiB")
     if isinstance(source, bytes):
-        encodings = _UNMARKED_UTF_16 if source[:2].count(0) == 1 else _ENCODINGS
-        source = str(from_bytes(source, cp_isolation=encodings, threshold=_NOISE).best() or "")
+        source = str(from_bytes(source, cp_isolation=_ENCODINGS, threshold=_NOISE).best() or "")
     if "\0" in source:
         raise DeckError("this is not text; save the cards as plain text or CSV, in UTF-8")
     return unicodedata.normalize("NFKC", _INVISIBLE.sub("", source)).translate(_PLAIN)

@@ -1,15 +1,19 @@
 """A game as text for a terminal."""
 
+from __future__ import annotations
+
 import os
 import sys
 from dataclasses import dataclass
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
 
 from ..actions import DRAW
 from ..cards import NO_CARD, SUIT_SYMBOLS, card_text, is_red
 from ..layout import ROWS, STOCK_SLOT, WASTE_SLOT, position_at
 from ..numbering import STOCK_TOP, WASTE_TOP
-from ..view import View
+
+if TYPE_CHECKING:  # A view shows itself with these.
+    from .view import View
 
 _RESET, _BOLD, _DIM, _RED = "\x1b[0m", "\x1b[1m", "\x1b[2m", "\x1b[31m"
 _REVERSE = "\x1b[7m"
@@ -31,7 +35,7 @@ class TextStyle:
     compact: bool = False
 
     @classmethod
-    def for_stream(cls, stream: TextIO | None = None, compact: bool = False) -> "TextStyle":
+    def for_stream(cls, stream: TextIO | None = None, compact: bool = False) -> TextStyle:
         """What a stream wants and can encode; standard output by default."""
         stream = stream or sys.stdout
         return cls(_wants_colour(stream), _can_encode(stream, SUIT_SYMBOLS + _GAP_SYMBOL), compact)

@@ -1,8 +1,11 @@
 """A game as a picture. Suits are drawn as shapes and the font is Pillow's own, so it needs no
 display and no installed font."""
 
+from __future__ import annotations
+
 import functools
 import math
+from typing import TYPE_CHECKING
 
 from PIL import Image, ImageDraw, ImageFont
 
@@ -18,8 +21,10 @@ from ..cards import (
     suit_of,
 )
 from ..layout import LANE_OF, ROW_OF, ROWS, STOCK_SLOT, WASTE_SLOT
-from ..view import View
 from .ansi import TextStyle, ending_text, progress_text
+
+if TYPE_CHECKING:  # A view shows itself with these.
+    from .view import View
 
 WIDTH, HEIGHT = 528, 432  # For seven rows.
 _LEAST_WIDTH = 432  # Room for the piles and the longest move.

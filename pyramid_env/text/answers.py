@@ -6,7 +6,7 @@ from .._support.errors import InputError
 from ..actions import DRAW
 from ..cards import CardNamer
 from ..notation.typed_moves import action_from_text
-from ..view import View
+from ..render.view import View
 
 ANSWER_FORM = 'End your answer with "Move:" and one of the legal moves, and write nothing after it.'
 LONGEST_ANSWER = 1_000_000

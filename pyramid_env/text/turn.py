@@ -19,8 +19,8 @@ from ..observation import (
     as_batch,
     checked_fields,
 )
+from ..render.view import View
 from ..rules import Rules, as_rules
-from ..view import View
 from .answers import ANSWER_FORM, action_from_answer
 
 card_name = functools.partial(card_text, ten="10")

@@ -11,7 +11,7 @@ from pyramid_env import DeckError
 from pyramid_env._support.errors import InputError
 from pyramid_env.notation.decoding import MAX_BYTES, plain_text
 
-from ..._support.storage import StorageError, read_limited
+from ..._support.files import StorageError, read_limited
 
 Columns = tuple[str, str]  # The steps, then the win rate.
 Row = tuple[int, list[str]]  # A line's number and its cells.

@@ -15,14 +15,14 @@ from pyramid_env._support.errors import InputError
 from pyramid_env.rules import as_rules
 
 from ..._support import figures
-from ..._support.storage import PathLike, write_atomically
-from ...learning.curve import draw_curve, frame_curves
-from ...registry import ORACLE
+from ..._support.files import PathLike, write_atomically
+from ...learning.runs.curve import draw_curve, frame_curves
+from ...loading.registry import ORACLE
 from ..evaluate import evaluate
 from ..lineup import Agents
-from ..reports import decimals
+from ..reports.tables import decimals
 from .csv_reader import check_columns
-from .loading import RunCurve, load_curves
+from .sources import RunCurve, load_curves
 
 _DEALS_FOR_CSV = 2000
 _LEAST_HEIGHT_INCHES = 3.6

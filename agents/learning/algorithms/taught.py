@@ -14,13 +14,14 @@ from pyramid_env.observation import Observation
 from ..._support.generators import seed_generators
 from ...protocol import Actions
 from ..config import TaughtConfig
-from ..exact_lessons import ExactLessons, play_and_value
-from ..lessons import Lessons, make_lessons
+from ..lessons.exact_labels import ExactLessons, play_and_value
+from ..lessons.keeps_and_throws import Lessons
+from ..lessons.rollout_labels import played_lessons
+from ..lessons.solver_labels import make_lessons
 from ..networks import CardNetwork, OwnNetwork
+from ..networks.players import PolicyAgent
 from ..optimizers import make_optimizer
-from ..played_lessons import played_lessons
-from ..players import PolicyAgent
-from .learner import OnUpdate, games_seed
+from .learner import OnScreening, OnUpdate, games_seed
 
 _WARM_UP_BATCHES = 30
 _MAX_GRAD_NORM = 1.0
@@ -28,7 +29,9 @@ _MOST_BARREN_DEALS = 20_000
 
 
 class TaughtLearner:
-    def __init__(self, config: TaughtConfig, network: CardNetwork | OwnNetwork) -> None:
+    def __init__(
+        self, config: TaughtConfig, network: CardNetwork | OwnNetwork, _: OnScreening | None = None
+    ) -> None:
         self.config, self.network = config, network
         self.player = PolicyAgent(network, config.rules)
         self.optimizer = make_optimizer(network, config)

@@ -13,8 +13,8 @@ from pyramid_env import PyramidVectorEnv, select_rows
 from ..._support.inference import as_tensors
 from ..config import ValueConfig
 from ..networks import Inputs, ValueNetwork
+from ..networks.players import CERTAIN, ValueAgent
 from ..optimizers import make_optimizer
-from ..players import CERTAIN, ValueAgent
 from .learner import OnScreening, OnUpdate, env_options, games_seed
 
 

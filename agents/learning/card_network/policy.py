@@ -47,8 +47,6 @@ class CardPolicy(nn.Module):
         memory: If false, it has no use for the memory keys, and sees only the face-up cards.
     """
 
-    memory = True  # Older pickles lack it.
-
     def __init__(
         self, rules: Rules | str = "standard", width: int = 32, depth: int = 4, memory: bool = True
     ) -> None:

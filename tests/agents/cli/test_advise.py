@@ -5,7 +5,7 @@ from unittest.mock import Mock
 import pytest
 from helpers import DEAL_0
 
-from pyramid_agents.cli.followed_game import FollowedGame
+from pyramid_agents.cli.interactive.followed_game import FollowedGame
 from pyramid_env import (
     DRAW,
     Game,

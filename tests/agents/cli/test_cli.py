@@ -9,7 +9,7 @@ from PIL import Image
 
 from pyramid_agents import load_episode
 from pyramid_agents.cli import COMMANDS
-from pyramid_agents.cli.human_game import daily_deal
+from pyramid_agents.cli.interactive.human_game import daily_deal
 from pyramid_env import Deck, Game, solve
 
 

@@ -229,9 +229,13 @@ def unequal_shapes(*_, **__):
 @pytest.mark.parametrize(
     ("command", "name", "fault"),
     [
-        ("evaluate --deals 5", "pyramid_agents.cli.evaluate.parse_deals", unequal_shapes),
-        ("evaluate --deals x", "pyramid_agents.cli.evaluate.parse_deals", int),
-        ("play --adviser greedy", "pyramid_agents.cli.human_game.action_from_text", unequal_shapes),
+        ("evaluate --deals 5", "pyramid_agents.cli.evaluate.command.parse_deals", unequal_shapes),
+        ("evaluate --deals x", "pyramid_agents.cli.evaluate.command.parse_deals", int),
+        (
+            "play --adviser greedy",
+            "pyramid_agents.cli.interactive.human_game.action_from_text",
+            unequal_shapes,
+        ),
     ],
 )
 def test_a_fault_of_ours_keeps_its_traceback(cli, monkeypatch, command, name, fault):

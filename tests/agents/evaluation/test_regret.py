@@ -22,7 +22,7 @@ from pyramid_agents import (
     save_chart,
     save_result,
 )
-from pyramid_agents.evaluation.charts import chart_figure
+from pyramid_agents.evaluation.reports.charts import chart_figure
 from pyramid_env import GameBatch, Rules, SearchLimitError, as_batch, optimal_values
 
 

@@ -13,7 +13,7 @@ from helpers import DATA
 
 from pyramid_agents import add_agents, evaluate, load_result, merge_results
 from pyramid_agents.evaluation.result_file import result_json
-from pyramid_agents.registry import fingerprint, spec_of
+from pyramid_agents.loading.registry import fingerprint, spec_of
 from pyramid_env import Rules
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*counts them once")

@@ -6,7 +6,7 @@ from reference import Reference, deck_of, ranks_of
 
 from pyramid_agents import Planner, evaluate, load_agent
 from pyramid_agents.heuristics import GreedyAgent, GuideAgent, RandomAgent
-from pyramid_agents.registry import BUILT_IN
+from pyramid_agents.loading.registry import BUILT_IN
 from pyramid_env import (
     DRAW,
     Game,

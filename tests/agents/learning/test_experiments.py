@@ -14,8 +14,8 @@ from pyramid_agents.evaluation.generalisation import Gap
 from pyramid_agents.learning.algorithms import taught
 from pyramid_agents.learning.algorithms.learner import env_options
 from pyramid_agents.learning.config import make_config
-from pyramid_agents.learning.runs import Run
-from pyramid_agents.learning.starting import new_config
+from pyramid_agents.learning.runs.folder import Run
+from pyramid_agents.learning.runs.starting import new_config
 from pyramid_env import SPLITS, UNWINNABLE, GameBatch, PyramidEnv
 from pyramid_env.observation import FIELDS_WITHOUT_MEMORY
 

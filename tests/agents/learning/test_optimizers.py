@@ -6,7 +6,7 @@ import torch
 from torch.optim import lr_scheduler
 
 from pyramid_agents import Soap, train
-from pyramid_agents.learning.checkpoints import load_checkpoint
+from pyramid_agents.learning.runs.checkpoints import load_checkpoint
 from pyramid_env import to_onehot
 
 

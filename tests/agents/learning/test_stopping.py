@@ -12,8 +12,8 @@ import torch
 from helpers import PYRAMID, TINY, flags_of, generator_states, tiny
 
 from pyramid_agents import Soap, StorageError, evaluate, load_agent, train
-from pyramid_agents.learning import checkpoints, training
-from pyramid_agents.learning.checkpoints import load_checkpoint
+from pyramid_agents.learning.runs import checkpoints
+from pyramid_agents.learning.runs.checkpoints import load_checkpoint
 
 SIGNALS = [signal.SIGINT, signal.SIGTERM, signal.SIGKILL]
 

@@ -1,0 +1,5 @@
+"""`pyramid evaluate`."""
+
+from .command import main
+
+__all__ = ["main"]

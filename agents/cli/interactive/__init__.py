@@ -1,0 +1,1 @@
+"""Games on a terminal's screen, and what a person types at them."""

@@ -1,0 +1,86 @@
+"""Showing games in a terminal of any width, and asking the person at it."""
+
+import contextlib
+import os
+import shutil
+import sys
+import textwrap
+from collections.abc import Sequence
+from itertools import zip_longest
+
+from rich.cells import cell_len, set_cell_size
+from rich.text import Text
+
+from pyramid_env import Game, Rules, TextStyle, View, render_text
+from pyramid_env._support.errors import InputError
+
+from ..._support.printable import printable
+
+DRAW_WORDS = ("d", "draw", "redeal")
+_CLEAR = "\x1b[H\x1b[J"
+_GUTTER = 3
+
+
+def fitting_style(boards: int = 1) -> TextStyle:
+    roomy = boards * (TextStyle().width + _GUTTER) - _GUTTER
+    return TextStyle.for_stream(compact=shutil.get_terminal_size().columns < roomy)
+
+
+def draw(boards: Sequence[tuple[str, View]], marked: int | None = None) -> None:
+    """Show titled games side by side, or one above another where they do not fit."""
+    style = fitting_style(len(boards))
+    columns = [
+        [printable(title), *render_text(view, style, marked).splitlines()] for title, view in boards
+    ]
+    width = shutil.get_terminal_size().columns // len(boards)
+    if len(boards) == 1 or width < style.width + 1:
+        lines = [line for column in columns for line in (*column, "")]
+    else:
+        width = min(width, TextStyle().width + 2 * _GUTTER)
+        rows = zip_longest(*columns, fillvalue="")
+        lines = ["".join(_fitted(cell, width) for cell in row).rstrip() for row in rows] + [""]
+    print(_CLEAR * is_interactive() + "\n".join(lines), flush=True)
+
+
+def is_interactive() -> bool:
+    return sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
+
+
+def say(message: str) -> None:
+    if message:
+        print(textwrap.fill(printable(message), shutil.get_terminal_size().columns))
+
+
+def with_overlap(help_text: str, rules: Rules) -> str:
+    return help_text + " A card may pair with one that it alone covers." * rules.overlap
+
+
+def refusal(error: InputError) -> str:
+    return f"No: {error}. Type ? for help."
+
+
+def is_quit(typed: str) -> bool:
+    return typed.lower() in ("quit", "exit")  # A lone q is a Queen.
+
+
+def check_legal(game: Game, action: int) -> None:
+    if action not in game.legal_actions():
+        raise InputError(game.view().why_illegal(action, fitting_style().name))
+
+
+def ask(prompt: str) -> str | None:
+    """A line from the user, or None at the end of input."""
+    with contextlib.suppress(ImportError):
+        import readline  # noqa: F401 - Importing it gives `input` its line editing.
+    try:
+        return input(prompt).strip()
+    except EOFError:
+        print()
+        return None
+
+
+def _fitted(line: str, width: int) -> str:
+    plain = Text.from_ansi(line).plain
+    if cell_len(plain) >= width:
+        return set_cell_size(plain, width - 1) + " "
+    return line + " " * (width - cell_len(plain))

@@ -1,0 +1,107 @@
+"""Finding the learning curves of run folders, checkpoints, shipped agents and CSV files."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pyramid_env import Rules
+from pyramid_env._support.errors import InputError
+
+from ... import pretrained
+from ..._support.files import StorageError, expanded
+from ...learning.config import Config
+from ...learning.runs.folder import Run
+from ..lineup import Agents, listed
+from .csv_reader import Columns, read_curve_csv
+
+
+@dataclass(frozen=True, eq=False)
+class RunCurve:
+    """One run's win rates, at rising step counts. A user's CSV file has no config."""
+
+    path: Path
+    steps: NDArray[np.int64]
+    win_rates: NDArray[np.float64]
+    config: Config | None
+
+    @classmethod
+    def of(cls, path: Path, points: Mapping[int, float], config: Config | None) -> "RunCurve":
+        if not points:
+            raise StorageError(f"{path} has no validations yet, so it has no curve")
+        steps = sorted(points)
+        return cls(path, np.array(steps), np.array([points[step] for step in steps]), config)
+
+
+def load_curves(
+    runs: Agents, rules: Rules | None, columns: Columns | None = None
+) -> tuple[dict[str, list[RunCurve]], Rules]:
+    """The curves under each name, and the rules that they share."""
+    sources = [(entry.group or entry.name, source) for entry, source in listed(runs)]
+    if not sources:
+        raise InputError("give at least one run")
+    own = {
+        index: _load(source, columns)
+        for index, (_, source) in enumerate(sources)
+        if not (isinstance(source, str) and source in pretrained.LEARNERS)
+    }
+    rules = _shared_rules(list(own.values()), rules)
+    groups: dict[str, list[RunCurve]] = {}
+    for index, (name, source) in enumerate(sources):
+        curve = own.get(index) or _from_checkpoint(pretrained.required_weights(source, rules))
+        if any(curve.path.samefile(other.path) for other in groups.setdefault(name, [])):
+            raise InputError(f"{name} has {source} twice")
+        groups[name].append(curve)
+    return groups, rules
+
+
+def _shared_rules(curves: list[RunCurve], wanted: Rules | None) -> Rules:
+    stated = [(curve.path, curve.config.rules) for curve in curves if curve.config]
+    if wanted:
+        stated.insert(0, (Path("the figure"), wanted))
+    for path, rules in stated:
+        if rules != stated[0][1]:
+            raise InputError(
+                f"one figure cannot mix rules: {stated[0][0]} has {stated[0][1].name}, "
+                f"and {path} has {rules.name}"
+            )
+    return stated[0][1] if stated else Rules()
+
+
+def _load(source: Any, columns: Columns | None) -> RunCurve:
+    if not isinstance(source, str | Path):
+        raise InputError(f"a run is given by its path or name, not as {type(source).__name__}")
+    path = expanded(source)
+    if not source or not path.exists():
+        raise InputError(
+            f"there is no run {str(source)!r}. Give a run folder, a checkpoint, a CSV file, "
+            f"or one of {', '.join(pretrained.LEARNERS)}"
+        )
+    if path.is_dir():
+        return _from_run(Run(path))
+    if path.suffix == ".safetensors":
+        return _from_checkpoint(path)
+    run = Run(path.parent)
+    if path == run.curve_csv and run.latest.exists():
+        return _from_run(run)  # The folder knows the rules.
+    return RunCurve.of(path, read_curve_csv(path, columns), None)
+
+
+def _from_run(run: Run) -> RunCurve:
+    config = run.read_config()
+    if run.curve_csv.exists():
+        return RunCurve.of(run.curve_csv, read_curve_csv(run.curve_csv), config)
+    return _from_checkpoint(run.latest if run.latest.exists() else run.best)
+
+
+def _from_checkpoint(path: Path) -> RunCurve:
+    from ...learning.runs.checkpoints import (
+        load_checkpoint,  # Torch loads only where there is no CSV.
+    )
+
+    checkpoint = load_checkpoint(path)
+    points = {point.steps: point.win_rate for point in checkpoint.progress.validations}
+    return RunCurve.of(path, points, checkpoint.config)

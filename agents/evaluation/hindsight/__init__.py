@@ -1,0 +1,1 @@
+"""Where and why games were lost, as the searches find it afterwards."""

@@ -1,0 +1,104 @@
+"""Where a winnable game was lost. It sees the stock, so the agent may not have known better."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from pyramid_env import Advice, Deck, GameBatch, Position, View, advise, solve, winning_actions
+
+from ...play.episodes import Episode, play_episode
+from ...play.memory import WithoutMemory
+from ...play.rollout import FORFEIT, Line, play_deals
+from ...protocol import AnyAgent
+from ...user_code import own_imports
+from ..results import Result
+
+
+@dataclass(frozen=True)
+class Mistake:
+    """The move that made a winnable game unwinnable.
+
+    Attributes:
+        move_number: Counted from 1.
+        view: The position before it.
+        action: What was played.
+        winning_actions: What would have kept the game winnable.
+        position: What the player knew before it.
+    """
+
+    move_number: int
+    view: View
+    action: int
+    winning_actions: list[int]
+    position: Position | None = None
+
+    @cached_property
+    def advice(self) -> Advice | None:
+        """The odds of each move, from what the player knew."""
+        return None if self.position is None else advise(self.position)
+
+    def __str__(self) -> str:
+        better = " or ".join(f'"{self.view.describe(action)}"' for action in self.winning_actions)
+        return (
+            f'In hindsight, move {self.move_number}, "{self.view.describe(self.action)}", '
+            f"lost the game; {better} kept it winnable."
+        ) + (f" {self._judgement(self.advice)}" if self.advice else "")
+
+    def _judgement(self, advice: Advice) -> str:
+        if advice.exact:
+            return "A blunder: no card was unseen."
+        played, best = advice.odds_of(self.action), advice.moves[0]
+        odds = f"perfect play after it could win {played.winnable:.1%} of the possible stocks"
+        if played.winnable == best.winnable:
+            return f"Bad luck: {odds}, and no move had better odds."
+        is_close = best.winnable - played.winnable < advice.margin + played.unknown
+        return (
+            f"{'A close call' if is_close else 'A blunder'}: {odds}, "
+            f'against {best.winnable:.1%} after "{self.view.describe(best.action)}".'
+        )
+
+
+def find_mistake(episode: Episode, max_nodes: int | None = None) -> Mistake | None:
+    """None if the deal was never winnable, or still is at the episode's end."""
+    game = episode.start()
+    if solve(game, max_nodes=max_nodes).status == "unwinnable":
+        return None
+    for number, action in enumerate(episode.actions, 1):
+        if len(game.legal_actions()) > 1 and action not in (
+            winning := winning_actions(game, max_nodes)
+        ):
+            return Mistake(number, game.view(), action, winning, game.position())
+        game.play(action)
+    return None
+
+
+def first_mistakes(
+    agent: AnyAgent, result: Result, name: str, count: int
+) -> list[tuple[int, Mistake]]:
+    """Replay the first winnable deals that an agent lost in a result, and find each mistake.
+
+    Each comes with its deal's place in the result.
+    """
+    found: list[tuple[int, Mistake]] = []
+    for place in np.flatnonzero(~result.won(name)).tolist():
+        if len(found) == count:
+            break
+        game = GameBatch(result.rules, result.deals[place : place + 1])[0]
+        is_winnable = solve(game, max_nodes=result.max_nodes).status == "winnable"
+        if is_winnable and (mistake := find_mistake(replay(agent, result, name, place))):
+            found.append((place, mistake))
+    return found
+
+
+def replay(agent: AnyAgent, result: Result, name: str, place: int) -> Episode:
+    """One of a result's games, played again as it was there, as far as any forfeit."""
+    player, source = agent if result.memory else WithoutMemory(agent), result.deals[place]
+    deal, deck = (None, source) if isinstance(source, Deck) else (source, None)
+    with own_imports(agent):
+        if not result.entry(name).forfeits:
+            return play_episode(player, result.rules, deal, deck=deck, seed=result.seed, name=name)
+        line = Line()
+        play_deals(player, result.rules, result.deals[place : place + 1], result.seed, [line], [])
+    actions = tuple(action for action in line if action != FORFEIT)
+    return Episode(result.rules, actions, deal, str(deck) if deck else None, name)

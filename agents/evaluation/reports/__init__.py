@@ -1,0 +1,1 @@
+"""A result as tables, as CSV and as charts."""

@@ -1,0 +1,97 @@
+"""A result as a chart of win rates, with their intervals and the ceiling, and of any regrets."""
+
+from __future__ import annotations
+
+import textwrap
+from typing import TYPE_CHECKING, Any
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from ..._support import figures
+from ..._support.files import PathLike, write_atomically
+from ..scores import GroupScore, Score
+from .tables import REGRET_DECIMALS, decimals, title
+
+if TYPE_CHECKING:
+    from ..results import Result
+
+_TITLE_WIDTH = 70
+
+
+def save_chart(result: Result, path: PathLike) -> Figure:
+    """Write the win rates as PNG, PDF or SVG, by the path's suffix, and return the figure."""
+    file_format, figure = figures.figure_format(path), chart_figure(result)
+    write_atomically(path, figures.figure_bytes(figure, file_format))
+    return figure
+
+
+def chart_png(result: Result) -> bytes:
+    """A PNG of the win rates, with their intervals and any ceiling."""
+    return figures.figure_bytes(chart_figure(result), "png")
+
+
+def chart_figure(result: Result) -> Figure:
+    """A bar for each agent or group. Every label is outside the axes, so none lies on a line."""
+    scores, digits = _bars(result), decimals(result)
+    names = [figures.wrapped(score.name) for score in scores]
+    lines = max((name.count("\n") + 1 for name in names), default=1)
+    height = 1.5 + len(scores) * (lines + 0.75) * figures.INCHES_FOR_A_LINE
+    figure = Figure(figsize=(figures.WIDTH_INCHES, height), layout="constrained")
+    axes, *beside = figure.subplots(1, 1 + result.has_regret, squeeze=False)[0]
+    legend = _draw_bars(axes, result, "win_rate", "ci95", digits)
+    if result.oracle:
+        ceiling = result.scores[result.oracle.name]
+        band = axes.axvspan(*ceiling.ci95, color="black", alpha=0.08, linewidth=0)
+        line = axes.axvline(ceiling.win_rate, **figures.CEILING_LINE)
+        legend[f"ceiling, {ceiling.win_rate:.{digits}%}"] = (band, line)
+    if legend:
+        figures.add_legend(figure, [(artist, label) for label, artist in legend.items()])
+    axes.set_yticks(range(len(scores)), names, parse_math=False)
+    axes.set_xlabel("deals won, with 95% intervals")
+    for panel in beside:
+        _draw_bars(panel, result, "regret", "regret_ci95", REGRET_DECIMALS)
+        panel.set(yticks=[], ylim=axes.get_ylim(), xlabel="regret; less is better")
+        panel.set_xlim(left=0)
+    axes.set_xlim(0, min(1, axes.get_xlim()[1]))
+    figure.suptitle(textwrap.fill(title(result), _TITLE_WIDTH), fontsize="medium")
+    return figure
+
+
+def _draw_bars(axes: Axes, result: Result, share: str, ci95: str, digits: int) -> dict[str, Any]:
+    """Draw the scores' figure and interval of these names. Returns what the legend explains."""
+    legend: dict[str, Any] = {}
+    labels = {}
+    for row, score in enumerate(_bars(result)):
+        if (value := getattr(score, share)) is None:
+            continue
+        labels[row], is_baseline = f"{value:.{digits}%}", _runs(score) == result.baseline_runs
+        colour = "grey" if is_baseline else figures.COLOURS[0]
+        bar = axes.barh(row, value, height=0.6, color=colour, alpha=0.6)
+        axes.plot(getattr(score, ci95), [row, row], color="black", marker="|", linewidth=1)
+        if is_baseline:
+            legend["baseline"] = bar
+        if isinstance(score, GroupScore):
+            runs = [getattr(result.scores[member], share) for member in score.members]
+            (legend["one run"],) = axes.plot(
+                runs, [row] * len(runs), "o", color="black", markerfacecolor="white", markersize=4
+            )
+    values = axes.secondary_yaxis("right")
+    values.set_ticks(list(labels), list(labels.values()))
+    values.tick_params(length=0)
+    axes.invert_yaxis()
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    return legend
+
+
+def _bars(result: Result) -> list[Score | GroupScore]:
+    """In the table's order, with each group in place of its members."""
+    group_of = {member: group for group in result.groups for member in group.members}
+    names = [entry.name for entry in result.finished if not entry.is_oracle]
+    scores = [group_of.get(name) or result.scores[name] for name in names]
+    return [score for name, score in zip(names, scores, strict=True) if name == _runs(score)[0]]
+
+
+def _runs(score: Score | GroupScore) -> list[str]:
+    return score.members if isinstance(score, GroupScore) else [score.name]

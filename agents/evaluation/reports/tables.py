@@ -1,0 +1,196 @@
+"""A result as a terminal table, Markdown and HTML. In each, a name is only ever text."""
+
+from __future__ import annotations
+
+import html
+import math
+import re
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from rich import box
+from rich.console import Group
+from rich.table import Table
+from rich.text import Text
+
+from pyramid_env.deals import SHARED_GAMES, splits_are_apart
+
+from ..._support.printable import printable
+from ..scores import GroupScore, Score
+from ..statistics import SIGNIFICANCE, Interval
+
+if TYPE_CHECKING:  # A result shows itself with these.
+    from ..results import Result
+
+REGRET_DECIMALS = 2
+_MARKDOWN_SIGNS = re.compile(r"([\\`*_{}\[\]<>|~&!#$:@])")
+_SMALLEST_P = 1e-9
+_MOST_DIGITS = 17
+
+
+class _Column(NamedTuple):
+    heading: str
+    figure: str  # The attribute of a score. The cell is empty where that is None.
+    text: Callable[[Any, int], str]  # From the figure, and the digits of a win rate.
+    # A terminal's 80 places have no room for it once so many of regret and forfeits are shown.
+    crowded_out_at: float = math.inf
+
+
+_COLUMNS = (
+    _Column("win %", "win_rate", lambda rate, digits: _points(rate, digits)),
+    _Column("95% CI", "ci95", lambda ends, digits: _interval(ends, digits)),
+    _Column("forfeits", "forfeits", lambda count, _: f"{count:,.1f}".removesuffix(".0")),
+    _Column("regret", "regret", lambda regret, _: _points(regret, REGRET_DECIMALS)),
+    _Column("95% CI", "regret_ci95", lambda ends, _: _interval(ends, REGRET_DECIMALS)),
+    _Column("cards", "mean_cards_cleared", lambda cards, _: f"{cards:.1f}", 1),
+    _Column("% of ceiling", "share_of_winnable", lambda share, _: _points(share, 1), 1),
+    _Column("vs base", "versus_baseline", lambda vs, digits: f"{100 * vs.difference:+.{digits}f}"),
+    _Column("95% CI", "versus_baseline", lambda vs, digits: _lead_interval(vs.ci95, digits), 2),
+    _Column("p", "versus_baseline", lambda vs, _: _p_text(vs.p_bonferroni)),
+)
+
+
+def title(result: Result) -> str:
+    deals = result.deals
+    what = f"deals ({deals[0]} to {deals[-1]})" if isinstance(deals, range) else "given decks"
+    words = f"{result.rules.name} rules, {len(deals):,} {what}"
+    words += "" if result.memory else ", without memory"
+    count = f"{len(result.finished)} of {len(result.entries)}"
+    return f"{words}, partial: {count} agents finished" if result.partial else words
+
+
+def deal_name(result: Result, place: int) -> str:
+    """A deal by its number, or a deck by its place in the list, from 1."""
+    return f"deal {result.deals[place]}" if isinstance(result.deals, range) else f"deck {place + 1}"
+
+
+def decimals(result: Result) -> int:
+    """How many to show in a percentage: one more where wins are rare."""
+    return 1 if max((score.win_rate for score in result.scores.values()), default=1) >= 0.1 else 2
+
+
+def terminal_table(result: Result) -> Group:
+    """The comparison as a table that Rich can print."""
+    header, *rows = _cells(result, crowding=result.has_regret + result.has_forfeits)
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
+    for index, heading in enumerate(header):
+        table.add_column(Text(heading), justify="right" if index else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*map(Text, row))
+    return Group(
+        Text(title(result), "bold"), table, *(Text(note, "dim") for note in _notes(result))
+    )
+
+
+def markdown(result: Result) -> str:
+    """The comparison as a Markdown table, with its title and notes."""
+    header, *rows = ([_MARKDOWN_SIGNS.sub(r"\\\1", cell) for cell in row] for row in _cells(result))
+    rule = ["---"] + ["--:"] * (len(header) - 1)
+    lines = [f"| {' | '.join(row)} |" for row in (header, rule, *rows)]
+    notes = " ".join(_MARKDOWN_SIGNS.sub(r"\\\1", note) for note in _notes(result))
+    return "\n".join([title(result), "", *lines, "", notes]).rstrip() + "\n"
+
+
+def html_table(result: Result) -> str:
+    """The comparison for a notebook. The classes keep MathJax from reading `$` as a formula."""
+    header, *rows = _cells(result)
+    return (
+        f'<div class="tex2jax_ignore mathjax_ignore"><p><b>{html.escape(title(result))}</b></p>'
+        f"<table><thead>{_html_row('th', header)}</thead>"
+        f"<tbody>{''.join(_html_row('td', row) for row in rows)}</tbody></table>"
+        f"<p>{html.escape(' '.join(_notes(result)))}</p></div>"
+    )
+
+
+def _html_row(tag: str, cells: list[str]) -> str:
+    return f"<tr>{''.join(f'<{tag}>{html.escape(cell)}</{tag}>' for cell in cells)}</tr>"
+
+
+def _cells(result: Result, crowding: int = 0) -> list[list[str]]:
+    """The header and the rows, without the columns that no row fills."""
+    groups = {group.members[-1]: group for group in result.groups}
+    scores: list[tuple[str, Score | GroupScore | None]] = []
+    for entry in result.entries:
+        scores.append((entry.name, result.scores.get(entry.name)))
+        if group := groups.get(entry.name):
+            scores.append((f"{group.name} (mean of {len(group.members)})", group))
+    columns = [["agent", *(printable(name) for name, _ in scores)]]
+    for column in _COLUMNS:
+        cells = [_cell(column, score, decimals(result)) for _, score in scores]
+        if any(cells) and crowding < column.crowded_out_at:
+            columns.append([column.heading, *cells])
+    return [list(row) for row in zip(*columns, strict=True)]
+
+
+def _cell(column: _Column, score: Score | GroupScore | None, digits: int) -> str:
+    if score is None:
+        return "failed" if column is _COLUMNS[0] else ""
+    figure = getattr(score, column.figure)
+    return "" if figure is None else column.text(figure, digits)
+
+
+def _lead_interval(ends: Interval, digits: int) -> str:
+    """With more digits where rounding would hide the side of 0 that an end is on."""
+    enough = (n for n in range(digits, _MOST_DIGITS) if all(round(100 * end, n) for end in ends))
+    return _interval(ends, next(enough, digits))
+
+
+def _p_text(p: float) -> str:
+    """With more digits where rounding would hide the side of 0.05 that it is on."""
+    if p < _SMALLEST_P:
+        return f"<{_SMALLEST_P:.0e}"
+    texts = (f"{p:.{n}g}" for n in range(2, _MOST_DIGITS + 1))
+    return next(text for text in texts if (float(text) < SIGNIFICANCE) == (p < SIGNIFICANCE))
+
+
+def _interval(ends: Interval, digits: int) -> str:
+    return ", ".join(_points(end, digits) for end in ends)
+
+
+def _points(share: float, digits: int) -> str:
+    return f"{100 * share:.{digits}f}"
+
+
+def _notes(result: Result) -> list[str]:
+    notes = _comparison_notes(result)
+    if not splits_are_apart(result.rules):
+        notes.append(SHARED_GAMES)
+    if result.has_forfeits:
+        notes.append("Forfeits are games lost by an illegal move.")
+    if result.has_regret:
+        notes.append("Regret is the points of win rate given away against the best fair play.")
+    if result.oracle:
+        unknown = result[result.oracle.name].unknown
+        notes.append(
+            f"The ceiling is {result.oracle.name}, which sees the stock; {unknown} deals unknown."
+        )
+    notes += [
+        f"{group.name} has a standard deviation of {100 * group.standard_deviation:.2f} points "
+        f"between runs, from {group.lowest:.2%} to {group.highest:.2%}."
+        for group in result.groups
+    ]
+    notes += [f"{name} failed: {error}" for name, error in result.errors.items()]
+    return [printable(note) for note in notes]
+
+
+def _comparison_notes(result: Result) -> list[str]:
+    agents = sum(score.versus_baseline is not None for score in result.scores.values())
+    groups = sum(group.versus_baseline is not None for group in result.groups)
+    if not agents + groups:
+        return []
+    runs = result.baseline_runs
+    differences = "Differences are in points, on the same deals, with an interval and"
+    both_lucks = "count the luck of both runs and deals"
+    if len(runs) > 1:
+        return [
+            f"The base is {result.baseline}, the mean of {len(runs)} runs. "
+            f"{differences} a p that {both_lucks}{_corrected(agents + groups)}."
+        ]
+    notes = [f"The base is {runs[0]}. {differences} an exact McNemar p{_corrected(agents)}."]
+    if groups:
+        notes.append(f"A group's interval and p {both_lucks}{_corrected(groups)}.")
+    return notes
+
+
+def _corrected(count: int) -> str:
+    return f", both corrected for {count} comparisons (Bonferroni)" if count > 1 else ""

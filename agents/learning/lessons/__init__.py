@@ -1,0 +1,1 @@
+"""Labelled positions for the taught learner, in one file for each kind of label."""

@@ -1,0 +1,113 @@
+"""A run folder: where a training run keeps its files."""
+
+import contextlib
+import itertools
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from pyramid_env._support.errors import InputError
+
+from ..._support.files import (
+    PathLike,
+    StorageError,
+    drafts_of,
+    expanded,
+    read_limited,
+    write_atomically,
+)
+from ..._support.storage import from_json, installed_versions, to_json
+from ..config import Config, stored_config
+
+_KIND = "run"
+_MOST_CONFIG_BYTES = 2**20
+_LOCK = ".lock"
+
+
+@dataclass(frozen=True)
+class _Description:
+    algo: str
+    config: dict[str, Any]
+    versions: dict[str, str]
+
+
+class Run:
+    def __init__(self, folder: PathLike) -> None:
+        self.folder = expanded(folder)
+        self.config_file = self.folder / "config.json"
+        self.latest = self.folder / "latest.safetensors"
+        self.best = self.folder / "best.safetensors"
+        self.curve = self.folder / "curve.png"
+        self.curve_csv = self.folder / "curve.csv"
+        self.logs = self.folder / "tensorboard"
+
+    @classmethod
+    def in_new_folder(cls, algo: str) -> "Run":
+        stem = f"runs/{algo}-{datetime.now():%Y%m%d-%H%M%S}"
+        for number in itertools.count(1):
+            folder = Path(stem if number == 1 else f"{stem}-{number}")
+            folder.parent.mkdir(exist_ok=True)
+            with contextlib.suppress(FileExistsError):
+                folder.mkdir()
+                break
+        return cls(folder)
+
+    def read_config(self) -> Config:
+        if not self.config_file.is_file():
+            raise StorageError(f"{self.folder} is not a run folder: it has no config.json")
+        text = read_limited(self.config_file, _MOST_CONFIG_BYTES)
+        description = from_json(_KIND, _Description, text, self.config_file)
+        try:
+            return stored_config(description.algo, description.config)
+        except InputError as error:
+            raise StorageError(f"{self.config_file} is damaged: {error}") from None
+
+    def weights(self) -> Path:
+        """The checkpoint that the run plays with."""
+        self.read_config()
+        return self.best if self.best.exists() else self.latest
+
+    def write_config(self, config: Config) -> None:
+        description = _Description(config.algo, asdict(config), installed_versions())
+        write_atomically(self.config_file, to_json(_KIND, description))
+
+    def check_unused(self) -> None:
+        """Refuse a folder with anything to lose. A run that got no checkpoint written has not."""
+        if self.folder.exists() and not self.folder.is_dir():
+            raise StorageError(f"{self.folder} is a file, not a folder")
+        leftovers = {self.folder / _LOCK, *self._drafts()}
+        with contextlib.suppress(StorageError):  # It may be another program's config.json.
+            self.read_config()
+            leftovers.add(self.config_file)
+        if self.folder.exists() and set(self.folder.iterdir()) - leftovers:
+            if self.config_file in leftovers:
+                raise StorageError(
+                    f"{self.folder} holds a run; add --resume, or choose another folder"
+                )
+            raise StorageError(f"{self.folder} is not empty; choose another folder")
+
+    @contextlib.contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keep a second trainer out. The system frees the lock if this process is killed."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        try:
+            lock = FileLock(self.folder / _LOCK).acquire(blocking=False)
+        except Timeout:
+            raise StorageError(f"another process is training in {self.folder}") from None
+        with lock:
+            for draft in self._drafts():
+                draft.unlink()
+            yield
+
+    def _drafts(self) -> list[Path]:
+        files = (self.config_file, self.latest, self.best, self.curve, self.curve_csv)
+        return [draft for path in files for draft in drafts_of(path)]
+
+
+def weights_at(path: Path) -> Path:
+    """The checkpoint that a user's path means, whether it names one or a run folder."""
+    return Run(path).weights() if path.is_dir() else path

@@ -1,0 +1,1 @@
+"""From the text that names an agent to the agent."""

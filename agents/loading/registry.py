@@ -1,0 +1,172 @@
+"""From an agent's spec to the agent."""
+
+import contextlib
+import hashlib
+import json
+import warnings
+import zipfile
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pyramid_env import Rules
+from pyramid_env._support.checks import check_integer
+from pyramid_env._support.errors import InputError
+from pyramid_env.rules import as_rules
+
+from .. import pretrained
+from ..heuristics import GreedyAgent, GuideAgent, RandomAgent
+from ..protocol import check_rules
+from ..search.optimal import OptimalAgent
+from ..search.planner import DEFAULT_EFFORT, Planner
+from ..user_code import UserSpec, build_agent
+from .specs import PlannerSpec, RunSpec, SB3Spec, Spec, read_spec
+
+if TYPE_CHECKING:
+    from ..learning.runs.checkpoints import Checkpoint
+
+ORACLE, OPTIMAL = "oracle", "optimal"
+HEURISTICS: dict[str, Callable[[Rules, int], Any]] = {
+    "random": lambda rules, seed: RandomAgent(seed),
+    "greedy": lambda rules, seed: GreedyAgent(),
+    "guide": lambda rules, seed: GuideAgent(rules),
+}
+BUILT_IN = (*HEURISTICS, *pretrained.LEARNERS, "planner", OPTIMAL)
+
+
+def load_agent(spec: str | Path, rules: Rules | str | None = None, seed: int = 0) -> Any:
+    """Build an agent for some rules.
+
+    Args:
+        spec: A built-in name; `planner@EFFORT`; a run folder or checkpoint, with
+            `@net.py:Net` after it if it trained your own network; `file.py:Name` or
+            `module:Name`, where `Name` is called with the rules; either with `@path`, where it is
+            called with the rules and that `Path`; or `sb3:model.zip` or `sb3+skip:model.zip`,
+            with `@vecnormalize.pkl` after it for a model that trained under `VecNormalize`.
+        rules: A `Rules` or a preset's name. By default those that a run or a model trained under,
+            or else `standard`.
+        seed: For `random` and `planner`.
+    """
+    read, seed = spec_of(spec), check_integer("seed", seed, 0)
+    return agent_from(read, settled_rules(rules, {str(spec): trained_rules(read)}), seed)
+
+
+def settled_rules(given: Rules | str | None, brought: Mapping[str, Rules | None]) -> Rules:
+    """The rules that were given; or else those that all who bring any agree on, or `standard`."""
+    if given is not None:
+        return as_rules(given)
+    by_rules = {rules: name for name, rules in brought.items() if rules}
+    if len(by_rules) > 1:
+        clash = " and ".join(f"{name} is for {rules.name}" for rules, name in by_rules.items())
+        raise InputError(f"{clash}; to play them together, name the rules")
+    return next(iter(by_rules), Rules())
+
+
+def trained_rules(spec: Spec) -> Rules | None:
+    """The rules that a run or an SB3 model trained under, if it says. No code of its own runs."""
+    # Loading the agent will give the cause of any of these.
+    with contextlib.suppress(ValueError, OSError, KeyError, zipfile.BadZipFile):
+        if isinstance(spec, RunSpec):
+            return _checkpoint(spec.weights).config.rules
+        if isinstance(spec, SB3Spec):
+            with zipfile.ZipFile(spec.weights) as model:
+                return as_rules(json.loads(model.read("data"))["action_space"]["pyramid_rules"])
+    return None
+
+
+def spec_of(text: str | Path) -> Spec:
+    return read_spec(text, (*BUILT_IN, ORACLE))
+
+
+def agent_from(spec: Spec, rules: Rules, seed: int) -> Any:
+    if isinstance(spec, RunSpec | SB3Spec) and (own := trained_rules(spec)) and own != rules:
+        message = f"{spec.weights} was trained under {own.name}, and is playing under {rules.name}"
+        warnings.warn(message, stacklevel=1)
+    if isinstance(spec, UserSpec):
+        return check_agent(build_agent(spec, rules), rules, str(spec))
+    if isinstance(spec, PlannerSpec):
+        weights = pretrained.weights_for("taught", rules)
+        adviser = _checkpoint(weights).agent(rules) if weights else None
+        return Planner(rules, DEFAULT_EFFORT if spec.effort is None else spec.effort, seed, adviser)
+    if isinstance(spec, SB3Spec):
+        if not spec.weights.is_file():
+            raise InputError(f"there is no model file {spec.text}")
+        from ..sb3.agent import load_sb3_agent  # Torch loads only for agents that use it.
+
+        return load_sb3_agent(spec.weights, rules, spec.skip_forced, spec.statistics)
+    if isinstance(spec, RunSpec):
+        if spec.text is not None and not (spec.text and spec.weights.exists()):
+            raise InputError(
+                f"there is no agent {spec.text!r}. Give one of {', '.join(BUILT_IN)}; a run folder "
+                "or checkpoint; file.py:Name; file.py:Name@path; module:Name; or sb3:model.zip"
+            )
+        return _run_agent(spec, rules)
+    if spec == ORACLE:
+        raise InputError(
+            "the oracle sees the stock, so it is no agent; evaluate takes it as a ceiling"
+        )
+    if spec == OPTIMAL:
+        return OptimalAgent(rules)
+    if spec in HEURISTICS:
+        return HEURISTICS[spec](rules, seed)
+    return _checkpoint(pretrained.required_weights(spec, rules)).agent(rules)
+
+
+def _run_agent(spec: RunSpec, rules: Rules) -> Any:
+    checkpoint, run = _checkpoint(spec.weights), spec.text or spec.weights
+    if (trained := checkpoint.config.own_class) and not spec.network:
+        raise InputError(
+            f"{run} needs its network's code, and a run never runs code by itself; "
+            f"if you trust it, write {run}@{trained}, or wherever that class is now"
+        )
+    if spec.network and not trained:
+        raise InputError(f"{run} has one of our networks; leave out @{spec.network}")
+    return checkpoint.agent(rules, spec.network)
+
+
+def check_agent(agent: Any, rules: Rules, name: str) -> Any:
+    if isinstance(agent, type) or not callable(getattr(agent, "act", None)):
+        raise InputError(f"{name} is not an agent: it must be an object with an act method")
+    check_rules(agent, rules, name)
+    return agent
+
+
+def weights_of(spec: Spec, rules: Rules) -> Path | None:
+    """Where a spec's weights should be, if it is one that has any."""
+    if isinstance(spec, str):
+        return pretrained.weights_for(spec, rules)
+    return None if isinstance(spec, PlannerSpec) else spec.weights
+
+
+def fingerprint(spec: Spec, rules: Rules) -> str | None:
+    """A hash of a spec's weights, wherever they lie. None if it has none that can be read."""
+    if (path := weights_of(spec, rules)) is None:
+        return None
+    # Loading the agent will give the cause of any of these.
+    with contextlib.suppress(InputError, OSError, KeyError, zipfile.BadZipFile):
+        if isinstance(spec, str | RunSpec):
+            # Two checkpoints of one network may differ in their progress and their optimizer.
+            tensors = _checkpoint(path).tensors
+            names = sorted(name for name in tensors if name.startswith("network."))
+            parts = [tensors[name].flatten().double().numpy().tobytes() for name in names]
+        elif isinstance(spec, SB3Spec):
+            with zipfile.ZipFile(path) as model:  # The rest of it holds times of day.
+                parts = [model.read("policy.pth")]
+        else:
+            files = sorted(filter(Path.is_file, [path, *path.rglob("*")]))
+            parts = [_hash_of(file) for file in files]
+        if parts:
+            return hashlib.sha256(b"".join(parts)).hexdigest()
+    return None
+
+
+def _hash_of(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()
+
+
+def _checkpoint(path: Path) -> "Checkpoint":
+    from ..learning.runs.checkpoints import load_checkpoint
+    from ..learning.runs.folder import weights_at
+
+    return load_checkpoint(weights_at(path))

@@ -1,0 +1,143 @@
+"""The grammar of an agent's spec.
+
+    named   = [name "="] spec
+    spec    = built-in name | "planner" ["@" effort] | (run folder | checkpoint) ["@" class]
+            | ("sb3:" | "sb3+skip:") model ["@" statistics]
+            | class ["@" path]
+    class   = (file ".py" | module) ":" Name
+
+The path of the weights may be a pattern. Paths may hold any of these signs, so what is on disk
+settles some readings. A spec's paths are fixed as it is read, since an agent may change folder.
+"""
+
+import glob
+from collections.abc import Container
+from dataclasses import dataclass
+from pathlib import Path
+
+from pyramid_env._support.errors import InputError
+
+from .._support.files import expanded
+from ..user_code import UserSpec
+
+_SKIPS_FORCED = {"sb3": False, "sb3+skip": True}
+
+
+@dataclass(frozen=True)
+class PlannerSpec:
+    effort: int | None
+
+
+@dataclass(frozen=True)
+class RunSpec:
+    """A run folder or a checkpoint. `text` is what was typed, unless it was given as a `Path`."""
+
+    weights: Path
+    text: str | None = None
+    network: UserSpec | None = None  # The class that was named after it.
+
+
+@dataclass(frozen=True)
+class SB3Spec:
+    weights: Path
+    statistics: Path | None
+    skip_forced: bool
+    text: str
+
+
+Spec = str | PlannerSpec | RunSpec | SB3Spec | UserSpec  # Text is a built-in name.
+
+
+def read_spec(spec: str | Path, built_in: Container[str]) -> Spec:
+    """What a spec stands for. Its files need not exist."""
+    if isinstance(spec, Path):
+        return RunSpec(expanded(spec).absolute())
+    if not isinstance(spec, str):
+        raise InputError(f"an agent's spec is text or a path, not {type(spec).__name__}")
+    name, at, effort = spec.partition("@")
+    if name == "planner":
+        if at and not effort.isdecimal():
+            raise InputError(f"the planner's effort is a count, as in planner@200, not {effort!r}")
+        return PlannerSpec(int(effort) if at else None)
+    if spec in built_in:
+        return spec
+    if (files := _sb3_files(spec)) is not None:
+        return SB3Spec(*_model_and_statistics(files), _SKIPS_FORCED[spec.partition(":")[0]], files)
+    run, network = _run_and_class(spec)
+    if network:
+        return RunSpec(expanded(run).absolute(), run, network)
+    users = UserSpec.parse(spec)
+    if spec.endswith(".zip") and not users:
+        raise InputError(f"loading {spec} can run code; if you trust it, write sb3:{spec}")
+    if spec.endswith(".py") and not users:
+        raise InputError(f"name the agent in that file: {spec}:Name")
+    path = expanded(spec).absolute()
+    return users if users and not path.exists() else RunSpec(path, spec)
+
+
+def split_name(text: str) -> tuple[str, str]:
+    """The name and the spec in `name=spec`. With no name, the spec is its own."""
+    name, equals, spec = text.partition("=")
+    # Neither runs/lr=0.1 nor net.py:Player@lr=0.1.pt is a `name=spec`.
+    exists = expanded(_run_and_class(text)[0]).exists()
+    is_path = exists or "/" in name or _path_given_to_class(name) is not None
+    return (name, spec) if equals and name and not is_path else (text, text)
+
+
+def matches(spec: str) -> dict[str, str]:
+    """The specs that a pattern stands for, by their names. Empty if it is no pattern."""
+    runs, network = _run_and_class(spec)
+    if network:
+        return {f"{name}@{network}": f"{run}@{network}" for name, run in matches(runs).items()}
+    pattern = _path_given_to_class(spec)
+    if pattern is None:
+        if expanded(spec).exists() or expanded(spec.rpartition(":")[0] or spec).is_file():
+            return {}
+        pattern = _sb3_files(spec) or spec
+    if glob.escape(pattern) == pattern or expanded(pattern).exists():
+        return {}
+    paths = _paths(pattern)
+    if not paths:
+        raise InputError(f"nothing matches {spec}")
+    start = spec.removesuffix(pattern)
+    # With ./ before it, a folder called ppo is not taken for the built-in agent.
+    return {start + path: start + (path if "/" in path else f"./{path}") for path in paths}
+
+
+def _run_and_class(spec: str) -> tuple[str, UserSpec | None]:
+    """The two parts of `run@net.py:Net`. Any other spec comes back whole."""
+    whole = UserSpec.parse(spec) if _sb3_files(spec) is None else None
+    if not whole or whole.path is not None or expanded(spec).exists():
+        return spec, None
+    signs = [at for at, sign in enumerate(whole.source) if sign == "@" and at]
+    # Folders' names may hold @ too, so the run is the longest start that is on disk. That reading
+    # comes first, or a file planted in a run's folder could pass for the class.
+    found = [at for at in signs if expanded(spec[:at]).exists() or _paths(spec[:at])]
+    if not found and (not signs or (whole.file and whole.file.is_file())):
+        return spec, None
+    at = max(found or signs)
+    return spec[:at], UserSpec(whole.source[at + 1 :], whole.name)
+
+
+def _paths(pattern: str) -> list[str]:
+    return sorted(glob.glob(str(expanded(pattern))))  # noqa: PTH207 - It may be absolute.
+
+
+def _sb3_files(spec: str) -> str | None:
+    prefix, colon, files = spec.partition(":")
+    return files if colon and prefix in _SKIPS_FORCED else None
+
+
+def _model_and_statistics(files: str) -> tuple[Path, Path | None]:
+    # Folders' names may hold @ too, so the model is the longest start that is a file.
+    parts = files.split("@")
+    for count in range(len(parts), 0, -1):
+        model, rest = expanded("@".join(parts[:count])).absolute(), parts[count:]
+        if model.is_file():
+            break
+    return model, expanded("@".join(rest)).absolute() if rest else None
+
+
+def _path_given_to_class(spec: str) -> str | None:
+    users = UserSpec.parse(spec) if _sb3_files(spec) is None else None
+    return users.path if users else None

@@ -1,0 +1,1 @@
+"""Searching a game: with the stock known, with it unknown, and the odds of each move."""
