@@ -44,7 +44,7 @@ def test_the_map_fits_a_screen_and_matches_the_folders():
         indent, names = re.match(r"( *)(\S+(?: \S+)*)", line).groups()
         del folders[len(indent) // 2 :]
         drawn |= {"".join(folders) + name for name in names.split()}
-        folders.append(names)
+        folders.append(names.split()[0])
     assert [name for name in drawn if not (ROOT / name).exists()] == []
     for package in ("pyramid_env", "agents"):
         parts = [

@@ -68,9 +68,12 @@ def check_writable(path: PathLike) -> None:
     if expanded(path).is_dir():
         raise StorageError(f"cannot write {path}: it is a folder")
     if not _is_stream(path):
-        folder = next(parent for parent in _file_at(path).parents if parent.exists())
+        target = _file_at(path)
+        folder = next(parent for parent in target.parents if parent.exists())
         if not folder.is_dir() or not os.access(folder, os.W_OK):
             raise StorageError(f"cannot write {path}: {folder} is not a writable folder")
+        for name in target.relative_to(folder).parts:
+            (folder / name).exists()  # It raises if the name is too long.
     elif not os.access(expanded(path), os.W_OK):
         raise StorageError(f"cannot write {path}: it is not open for writing")
 

@@ -9,7 +9,6 @@ from typing import Annotated, Any
 
 import tyro
 
-from pyramid_env.deals import splits_are_apart
 from pyramid_env.search.effort import is_quick_to_search
 
 from .._support.printable import printable
@@ -144,8 +143,7 @@ def _print_comparison(run: Run, own: str | None) -> None:
     agents = {"greedy": "greedy", f"{config.algo} (this run)": best}
     regret = is_quick_to_search(config.rules)
     show(terminal_table(play(agents, deals=deals, split="validation", regret=regret)))
-    if config.train_deals and splits_are_apart(config.rules):
-        # Stopping at the best weights would hide some of the gap.
+    if config.has_gap:  # Stopping at the best weights would hide some of the gap.
         agents = {"last": last, "oracle": "oracle"}
         trained = play(agents, deals=min(config.train_deals, _FINAL_DEALS), split="train")
         gap = Gap.between(trained, play(agents, deals=deals, split="validation"), "last")

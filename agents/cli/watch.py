@@ -88,7 +88,7 @@ def main(arguments: list[str]) -> int:
 
 
 def _episodes(args: Arguments) -> list["Episode"]:
-    from ..loading.registry import agent_from, spec_of, trained_rules
+    from ..loading.registry import agent_from, spec_of
     from ..play.episodes import load_episode, play_episode
 
     if args.replay:
@@ -97,8 +97,6 @@ def _episodes(args: Arguments) -> list["Episode"]:
         episodes = [load_episode(args.replay)]
         rules, deal, deck = episodes[0].rules, episodes[0].deal, episodes[0].deck
         names = [args.versus]
-        if args.versus and (own := trained_rules(spec_of(args.versus))) and own != rules:
-            raise InputError(f"the replay is of {rules.name}, and {args.versus} is for {own.name}")
     else:
         episodes, rules = [], rules_to_play(args.rules, args.deal, args.agent, args.versus)
         deal, cards = deal_or_deck(args.deal, args.deck, args.stock_top, rules)

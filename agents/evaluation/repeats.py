@@ -1,5 +1,6 @@
 """Counting the same weights once in a group, whose interval would otherwise be too narrow."""
 
+import os
 import warnings
 from collections.abc import Sequence
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from pyramid_env import Rules
 
-from ..loading.registry import spec_of, weights_of
+from ..loading.registry import fingerprint, spec_of, weights_of
 from .results import Entry
 
 
@@ -33,8 +34,24 @@ def without_repeats(
 def _is_repeat(first: Entry, second: Entry, rules: Rules) -> bool:
     if first.fingerprint and second.fingerprint:
         return first.fingerprint == second.fingerprint
-    # Format 1 has no fingerprints. Weights that cleared the same cards in every deal count as one.
-    if first.outcomes is None or second.outcomes is None:
+    # Earlier releases stored only a path, which may mean other weights by now, or from here.
+    # So it is trusted only between runs that played alike.
+    if first.outcomes is None or second.outcomes is None or not first.spec or not second.spec:
         return False
-    has_weights = all(e.spec and weights_of(spec_of(e.spec), rules) for e in (first, second))
-    return has_weights and np.array_equal(first.outcomes, second.outcomes)
+    if not np.array_equal(first.outcomes, second.outcomes):
+        return False
+    specs = spec_of(first.spec), spec_of(second.spec)
+    paths = [os.path.realpath(path) for spec in specs if (path := weights_of(spec, rules))]
+    if len(paths) < 2:
+        return False
+    one = first.fingerprint or fingerprint(specs[0], rules)
+    other = second.fingerprint or fingerprint(specs[1], rules)
+    if one and other:
+        return one == other
+    if paths[0] != paths[1]:
+        warnings.warn(
+            f"{first.name} and {second.name} played alike, and their weights are not here to "
+            f"compare; they count as two runs of {first.group}",
+            stacklevel=1,
+        )
+    return paths[0] == paths[1]

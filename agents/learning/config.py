@@ -14,6 +14,7 @@ from tyro.conf import Suppress, arg
 from pyramid_env import SPLITS, Rules
 from pyramid_env._support.checks import check_choice
 from pyramid_env._support.errors import InputError
+from pyramid_env.deals import splits_are_apart
 from pyramid_env.rules import as_rules
 from pyramid_env.search.effort import fits_exact_search
 
@@ -91,6 +92,11 @@ class Config:
     @property
     def training_deals(self) -> range:
         return SPLITS["train"][: self.train_deals or None]
+
+    @property
+    def has_gap(self) -> bool:
+        """Whether its training deals can be compared with fresh ones."""
+        return bool(self.train_deals) and splits_are_apart(self.rules)
 
     def share_left(self, steps_done: int) -> float:
         return max(0.0, 1 - steps_done / self.steps)

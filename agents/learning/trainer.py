@@ -117,7 +117,7 @@ class Trainer:
         player = make_player(self.network, config.rules, config.skips_forced)
         try:
             figures = {"win_rate": win_rate(player, config.rules, self.deals)}
-            if config.train_deals:
+            if config.has_gap:
                 seen = config.training_deals[: config.validation_deals]
                 figures["train_win_rate"] = win_rate(player, config.rules, seen)
             if is_quick_to_search(config.rules):

@@ -22,6 +22,7 @@ from pyramid_env import ACTIONS, Rules
 from pyramid_env._support.errors import InputError
 from pyramid_env.obs_types import VECTOR_TYPES, vector_form
 from pyramid_env.observation import FIELDS, Observation, field_of
+from pyramid_env.rules import as_rules
 
 from .._support.files import PathLike, expanded
 from .._support.generators import BorrowedGenerators
@@ -46,8 +47,8 @@ class SB3Agent(ChoosingAgent):
         transform: Turns a batch of observations into the batch that the model was trained on.
             Without it, the model gets what its observation space asks for: some keys of the dict,
             or the flat or one-hot vector.
-        skip_forced: Play forced moves for the model. By default it does if the environment that
-            the model was made with did.
+        skip_forced: Play forced moves for the model. By default it does if the model's
+            environment did.
         statistics: The `VecNormalize` that the model trained under, or the file that it saved,
             which is unpickled. They apply after `transform`. With neither argument, a model that
             still has its environment uses that one's.
@@ -79,10 +80,12 @@ class SB3Agent(ChoosingAgent):
                 transform = _transform_to(model.observation_space)
             check_scaling(model, self.statistics is not None)
         self.policy: Any = policy
+        # A model keeps its first environment's space, though it may have gone on in another.
+        space = (model.get_env() or model).action_space
         if skip_forced is None:
-            skip_forced = getattr(model.action_space, "pyramid_skip_forced", False)
+            skip_forced = getattr(space, "pyramid_skip_forced", False)
         self.transform, self.skip_forced = transform, skip_forced
-        self.rules = getattr(model.action_space, "pyramid_rules", None)
+        self.rules = as_rules(space.pyramid_rules) if hasattr(space, "pyramid_rules") else None
 
     def choose(self, observations: Observation) -> Actions:
         actions: Actions = self.scores(observations).argmax(axis=1)

@@ -81,7 +81,7 @@ def _draw_run(
     steps = np.array([point.steps for point in validations])
     rates = np.array([point.win_rate for point in validations])
     draw_curve(axes, steps, rates, "the run", figures.COLOURS[0], "o")
-    if config.train_deals:
+    if config.has_gap:
         rates = np.array([point.train_win_rate for point in validations])
         draw_curve(axes, steps, rates, "on training deals", figures.COLOURS[1], "s")
     axes.axhline(greedy_rate, label="greedy", **figures.GREEDY_LINE)

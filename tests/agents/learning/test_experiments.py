@@ -2,6 +2,7 @@
 
 import csv
 import warnings
+from pathlib import Path
 from unittest import mock
 
 import numpy as np
@@ -154,5 +155,6 @@ def test_three_rows_have_no_held_out_deals_and_so_no_gap(cli):
     with mock.patch("pyramid_agents.cli.train._FINAL_DEALS", 100):
         status, out, _ = cli("train", "--rules=rows=3", "--train-deals=50", *flags_of(tiny("ppo")))
     assert status == 0 and "only 34,650 different games" in out and "gap" not in out
+    assert "train_win_rate" not in next(Path().glob("runs/*/curve.csv")).read_text()
     with warnings.catch_warnings(action="error"):
         PyramidEnv("rows=3", deals=range(10))

@@ -12,6 +12,7 @@ import torch
 from helpers import PYRAMID, TINY, flags_of, generator_states, tiny
 
 from pyramid_agents import Soap, StorageError, evaluate, load_agent, train
+from pyramid_agents.learning import trainer
 from pyramid_agents.learning.runs import checkpoints
 from pyramid_agents.learning.runs.checkpoints import load_checkpoint
 
@@ -95,7 +96,7 @@ def test_ctrl_c_within_an_update_saves_the_one_before(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("owner", "name", "number"),
     [
-        (training, "win_rate", 4),  # Greedy's, and then the validations at 0, 256 and 512.
+        (trainer, "win_rate", 4),  # Greedy's, and then the validations at 0, 256 and 512.
         (checkpoints, "write_atomically", 2),
         (checkpoints, "write_atomically", 4),
     ],
@@ -170,7 +171,7 @@ def test_a_diverging_run_says_so_and_keeps_its_best_weights(
         for weights, state in trainer.learner.optimizer.state.items():
             (state | {"weights": weights.data}).get(spoiled, torch.empty(0)).fill_(value)
 
-    on_call(monkeypatch, training._Trainer, "_on_update", 1 + 5 * (algo == "dqn"), spoil)
+    on_call(monkeypatch, trainer.Trainer, "_on_update", 1 + 5 * (algo == "dqn"), spoil)
     with pytest.raises(ValueError, match=r"diverged after .*kept in .*best.safetensors.*lower"):
         train(algo, out=tmp_path, **tiny(algo) | {"steps": 10**4, "validations": 1} | options)
     for name in ("best", "latest"):
@@ -183,7 +184,7 @@ def test_so_does_one_whose_divergence_first_shows_in_a_validation(tmp_path, monk
         for weights in trainer.network.parameters():
             weights.data.fill_(np.nan)
 
-    on_call(monkeypatch, training._Trainer, "_stage", 1, spoil)
+    on_call(monkeypatch, trainer.Trainer, "_stage", 1, spoil)
     with pytest.raises(ValueError, match=r"diverged after .*kept in .*best.safetensors"):
         train("value", out=tmp_path, **TINY)
 

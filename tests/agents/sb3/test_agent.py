@@ -128,3 +128,15 @@ def test_a_model_can_advise_the_planner():
     assert result["advised"].wins > result["alone"].wins
     with pytest.raises(ValueError, match="needs a scores method"):
         Planner("mini", adviser=load_agent("greedy"))
+
+
+def test_a_model_that_goes_on_in_another_game_can_record_that(tmp_path):
+    MaskablePPO("MultiInputPolicy", PyramidVecEnv(2, rules="mini", skip_forced=True)).save(
+        tmp_path / "model.zip"
+    )
+    envs = PyramidVecEnv(2, rules="small")
+    live = SB3Agent(MaskablePPO.load(tmp_path / "model.zip", envs))
+    space = {"action_space": envs.action_space}
+    MaskablePPO.load(tmp_path / "model.zip", envs, custom_objects=space).save(tmp_path / "on.zip")
+    for agent in (live, load_agent(f"sb3:{tmp_path}/on.zip")):
+        assert (agent.rules, agent.skip_forced) == (PRESETS["small"], False)

@@ -7,6 +7,8 @@ import sys
 import pytest
 from helpers import run_python
 
+pytestmark = pytest.mark.slow
+
 CALL = "from sample.outer import outer; print(outer(0))"
 
 

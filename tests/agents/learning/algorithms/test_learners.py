@@ -117,6 +117,7 @@ def test_a_brief_run_improves(algo, steps, options, tmp_path):
     ("algo", "options"),
     [*((algo, {}) for algo in CONFIGS), ("ppo", {"policy": "cards"}), ("dqn", {"policy": "cards"})],
 )
+@pytest.mark.slow
 def test_the_same_seed_gives_the_same_weights(algo, options, tmp_path):
     def weights(name, seed):
         folder = train(algo, out=tmp_path / name, seed=seed, **tiny(algo), **options)

@@ -43,6 +43,7 @@ def late_position(rules, rng):
 
 
 @pytest.mark.parametrize("flags", list(product([False, True], repeat=3)))
+@pytest.mark.slow
 def test_a_search_with_no_pruning_agrees(flags):
     rng, found = random.Random(str(flags)), Counter()
     while found["uncertain"] < 4 or found.total() < 20:
