@@ -115,7 +115,7 @@ def test_ctrl_c_around_a_validation_neither_loses_nor_repeats_it(
 
 def killed_while_writing(path):
     code = (
-        "import os, sys; from pyramid_agents._support.storage import write_atomically\n"
+        "import os, sys; from pyramid_agents._support.files import write_atomically\n"
         "os.fsync = lambda _: os.kill(os.getpid(), 9)\n"
         "write_atomically(sys.argv[1], 'half')"
     )
