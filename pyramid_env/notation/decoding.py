@@ -9,8 +9,9 @@ from .deck import DeckError
 
 MAX_BYTES = 16 * 2**20  # About 100,000 decks.
 # Cards look like noise in any language: left to choose, the library takes UTF-8 cards for Chinese,
-# and their deck is lost as a title. Only titles need other code pages.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "latin_1"]
+# and their deck is lost as a title. Only titles need other code pages. UTF-16 with no byte-order
+# mark is left out, since any bytes may pass for it, and suit symbols often do.
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
 _NOISE = 1.5  # Less refuses titles in older code pages; more lets those pages outscore Unicode.
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]{0,40}m|[\ufeff\ufe0e\ufe0f\u200b-\u200f\u2060\xad\x1a]")
 _PLAIN = str.maketrans("♧♢♡♤❤", "♣♦♥♠♥") | {
