@@ -23,7 +23,8 @@ from .position import (
     check_table,
     most_pairs,
 )
-from .reader import is_pyramid_alone, read_decks, scan
+from .reader import is_pyramid_alone, read_decks
+from .scanning import scan
 from .sizes import SIZES, Size
 from .spellings import cards_in, is_prose, quote, split_words
 

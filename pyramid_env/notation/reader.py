@@ -1,21 +1,21 @@
 """Reading any number of decks from text or bytes."""
 
 import contextlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
-from itertools import chain, islice
+from itertools import islice
 
 from .._support.checks import check_choice
-from ..cards import card_text, rank_of, suit_of
+from ..cards import card_text
 from ..layout import DECK_SIZES, FEWEST_ROWS, ROWS
 from ..rules import Rules, as_rules
 from .deck import Deck, DeckError, check_size, find_fault, foreign_cards, wrong_size
 from .decoding import plain_text
-from .fields import Field, read_fields
-from .labels import read_label
+from .fields import read_fields
 from .order import Written, by_number, from_the_top, in_doubt, split_off_pyramid
+from .scanning import scan
 from .sizes import SIZES, Size
-from .spellings import cards_in, flaw_in, gaps_and_words, is_prose, quote
+from .spellings import cards_in
 
 
 def read_decks(
@@ -93,55 +93,6 @@ def _size_of(text: str) -> Size | None:
                 ):
                     return size
     return None
-
-
-def scan(
-    fields: Iterable[Field],
-    read_word: Callable[[str], tuple[int, ...]],
-    line_numbers: bool,
-    most: int,
-    ranks: frozenset[int],
-) -> Iterator[Written]:
-    """Each card with what is said of it. After every `most` cards, the last label ends.
-
-    Prose that names all of the deck's `ranks` is refused, since it may be a deck.
-    """
-    heading, title, gap, count, skipped = read_label(""), "", "", 0, set[int]()
-    unheeded, number = "", None  # A label's order and number wait until cards come under it.
-    for place, name, text in chain(fields, [("the end", "Deck", "")]):
-        label, words = read_label(name), gaps_and_words(text)
-        runs = [read_word(word) for _, word in words]
-        heads_cards = label.part or label.known or label.number is not None
-        is_value = label.part == "Deck" or not heads_cards  # As in `id: 7`, which is no card.
-        may_be_cards = all(runs) and (not is_value or len(runs) > 1 or _have_suits(runs))
-        if not may_be_cards and is_prose("note " * is_value + text):
-            label, words = read_label(name := name + text), []
-            skipped.update(rank_of(card) for run in runs for card in run)
-        said = f"{place}: {quote(name)}" if name else place
-        if label.doubtful or skipped >= ranks or (label.part and unheeded):
-            raise in_doubt(unheeded or said)
-        if label.part:
-            heading, title, unheeded = label, "", said * bool(label.top_last)
-        elif not (label.known or name[0] == "#" or (words and label.number is not None)):
-            title = said
-        if label.number is not None and (words or label.known or name[0] == "#"):
-            number = label.number
-        gap = gap[-2:] + ("" if words else text[:1])  # A line with no cards is an empty row.
-        if line_numbers and words[1:] and words[0][1].isdecimal() and _have_suits(runs[1:]):
-            number, gap, words, runs = int(words[0][1][:19]), gap + words[0][0], words[1:], runs[1:]
-        for (before, word), run in zip(words, runs, strict=False):
-            if not run:
-                raise DeckError(f"{place}: {quote(flaw_in(word))} is not a card")
-            for card in run:
-                yield Written(card, gap + before, place, heading, title, number)
-                gap = before = title = ""
-                heading = heading if (count := count + 1) % most else read_label("")
-        if words:
-            unheeded, number, skipped = "", None, set()
-
-
-def _have_suits(runs: list[tuple[int, ...]]) -> bool:
-    return all(runs) and all(map(suit_of, chain(*runs)))
 
 
 def _decks(stream: Iterator[Written], size: Size, top_last: bool) -> list[Deck]:
