@@ -35,4 +35,4 @@ from .protocol import StatefulAgent as StatefulAgent
 from .sb3.agent import SB3Agent as SB3Agent
 from .sb3.vec_env import PyramidVecEnv as PyramidVecEnv
 from .search.planner import Planner as Planner
-from .text.agent import TextAgent as TextAgent
+from .text.text_agent import TextAgent as TextAgent

@@ -10,8 +10,8 @@ from typing import Any
 from unittest import mock
 
 from pyramid_agents import PyramidVecEnv, evaluate, train
-from pyramid_agents.learning.runs.checkpoints import Progress
-from pyramid_agents.pretrained import LEARNERS
+from pyramid_agents.learning.runs.progress import Progress
+from pyramid_agents.pretrained import SHIPPED
 
 from .timing import hardware, use_one_core
 
@@ -80,7 +80,7 @@ if __name__ == "__main__":
     use_one_core()
     print(hardware())
     print("\n| Learner | Steps | Seconds |\n|---|--:|--:|")
-    for name in sys.argv[1:] or LEARNERS:
-        _train_until(lambda _: True, validation_deals=1, **LEARNERS[name])  # Loads the kernels.
-        print(f"| `{name}` | {time_to_pass_guide(LEARNERS[name])} |", flush=True)
+    for name in sys.argv[1:] or SHIPPED:
+        _train_until(lambda _: True, validation_deals=1, **SHIPPED[name])  # Loads the kernels.
+        print(f"| `{name}` | {time_to_pass_guide(SHIPPED[name])} |", flush=True)
     print(f"\nThe environment and its adapter take {environment_share():.1%} of PPO's time")

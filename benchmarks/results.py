@@ -162,7 +162,7 @@ def weights_section(docs: Path) -> str:
     shipped = [
         (name, load_checkpoint(path))
         for rules in PRESETS.values()
-        for name in pretrained.LEARNERS
+        for name in pretrained.SHIPPED
         if (path := pretrained.weights_for(name, rules))
     ]
     curves = [(each.config, each.progress.validations, _greedy_rate(each)) for _, each in shipped]

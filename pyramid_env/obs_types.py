@@ -78,9 +78,6 @@ class DictForm(_Form):
         blocks = vector_form("flat", True).observe_each(games, rows)  # That is one game's block.
         return [*map(self.of_block, blocks)]
 
-    def __reduce__(self) -> tuple[type, tuple[bool]]:
-        return DictForm, (self.memory,)
-
 
 def _unpack_one_without_memory(block: Block) -> Observation:
     return {key: values for key, values in unpack_one(block).items() if key not in MEMORY_KEYS}
@@ -136,9 +133,6 @@ class VectorForm(_Form):
             blocks[:, start : start + length] = fields[key]
         vectors: NDArray[np.int8] = self.unpack(self.of_block(blocks.ravel()))
         return vectors[0] if is_single else vectors
-
-    def __reduce__(self) -> tuple[type, tuple[bool, bool]]:
-        return VectorForm, (self.one_hot, self.memory)
 
 
 Form = DictForm | VectorForm

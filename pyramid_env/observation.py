@@ -4,7 +4,7 @@ A block for `n` games holds each field's `(n, length)` array in turn, so one all
 a whole batch and every field is contiguous.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -185,6 +185,11 @@ def select_rows(observations: ObservationLike, rows: NDArray[Any] | slice | int)
     """Some rows of a batch, by any NumPy index or a tensor."""
     rows = as_array(rows) if is_tensor(rows) else rows
     return {key: _take(values, rows) for key, values in observations.items()}
+
+
+def join_rows(batches: Sequence[ObservationLike]) -> Observation:
+    """Several batches as one."""
+    return {key: np.concatenate([batch[key] for batch in batches]) for key in batches[0]}
 
 
 def _take(values: Any, rows: Any) -> Any:

@@ -45,11 +45,6 @@ def _replace(target: Path, data: Iterable[bytes]) -> None:
         draft.unlink(missing_ok=True)
 
 
-def drafts_of(path: Path) -> list[Path]:
-    """What `write_atomically` left beside a file when its process was killed."""
-    return list(path.parent.glob(f".{path.name}.{'[0-9a-f]' * 8}.tmp"))
-
-
 def _file_at(path: PathLike) -> Path:
     if os.path.basename(path) in ("", ".", ".."):  # noqa: PTH119 - A `Path` drops a last slash.
         raise StorageError(f"cannot write {path}: it is a folder's name, and not a file's")

@@ -25,14 +25,6 @@ _SECONDS_WITHOUT_WORKERS = 60  # Time for one to start, or to be restarted.
 _SECONDS_BETWEEN_LOOKS = 1
 _TASKS_PER_THREAD = 4
 _WORKER_DIED = "a worker process died: it crashed, or ran out of memory"
-_NOT_THE_DASHBOARD = (
-    ". Give the scheduler's own address, as in tcp://host:8786, not its dashboard's"
-)
-_HINTS = {
-    "http": _NOT_THE_DASHBOARD,
-    "https": _NOT_THE_DASHBOARD,
-    "tls": ". Its certificates come from Dask's configuration, under distributed.comm.tls",
-}
 
 
 class ClusterLostError(ChildProcessError):
@@ -117,8 +109,10 @@ def _on_cluster(
     try:
         client = dask.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except Exception as error:  # What it raises depends on the address's scheme.
-        hint = _HINTS.get(address.partition("://")[0], "")
-        raise InputError(f"no Dask scheduler answers at {address}: {error}{hint}") from None
+        raise InputError(
+            f"no Dask scheduler answers at {address}: {error}. Give its own address and not its "
+            "dashboard's, with any certificates in Dask's configuration"
+        ) from None
     with client:
         pending: deque[Any] = deque()
         try:

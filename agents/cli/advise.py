@@ -10,8 +10,9 @@ from pyramid_env import Position, Rules, read_position
 from pyramid_env._support.errors import InputError
 from pyramid_env.search.effort import DEFAULT_NODES, DEFAULT_SAMPLES, check_effort
 
-from .arguments import Maybe, Output, Preset, StockTop, parse, read_cards_file
+from .arguments import Maybe, Output, Preset, StockTop, parse
 from .console import STANDARD_STREAM
+from .games import read_cards_file
 from .outputs import check_outputs, write_output
 
 if TYPE_CHECKING:

@@ -5,16 +5,8 @@ from datetime import date
 
 from pyramid_env._support.errors import InputError
 
-from .arguments import (
-    DEFAULT_ADVISER,
-    Deal,
-    Maybe,
-    OptionalPreset,
-    StockTop,
-    deal_or_deck,
-    parse,
-    rules_to_play,
-)
+from .arguments import DEFAULT_ADVISER, Deal, Maybe, OptionalPreset, StockTop, parse
+from .games import deal_or_deck, rules_to_play
 
 
 @dataclass(frozen=True)

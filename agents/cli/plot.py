@@ -6,7 +6,8 @@ from typing import Annotated
 import tyro
 
 from .._support.printable import printable
-from .arguments import Maybe, OptionalPreset, Output, parse, parse_deals
+from .arguments import Maybe, OptionalPreset, Output, parse
+from .games import parse_deals
 from .outputs import OutputPath, check_outputs, write_output
 
 

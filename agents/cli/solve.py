@@ -13,20 +13,9 @@ from pyramid_env._support.errors import InputError
 from pyramid_env.notation.position_reader import read_decks_or_position
 
 from .._support.storage import to_json
-from .arguments import (
-    Deal,
-    Maybe,
-    OptionalPreset,
-    Output,
-    Split,
-    StockTop,
-    parse,
-    parse_deal,
-    parse_deals,
-    read_cards_file,
-    rules_to_play,
-)
+from .arguments import Deal, Maybe, OptionalPreset, Output, Split, StockTop, parse
 from .console import progress, report
+from .games import parse_deal, parse_deals, read_cards_file, rules_to_play
 from .outputs import check_outputs, write_all, write_output
 
 if TYPE_CHECKING:

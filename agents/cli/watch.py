@@ -11,17 +11,9 @@ from pyramid_env._support.errors import InputError
 from .. import pretrained
 from .._support.printable import printable
 from . import AGENT_FAILED
-from .arguments import (
-    Deal,
-    Maybe,
-    OptionalPreset,
-    Output,
-    StockTop,
-    deal_or_deck,
-    parse,
-    rules_to_play,
-)
+from .arguments import Deal, Maybe, OptionalPreset, Output, StockTop, parse
 from .console import report_error
+from .games import deal_or_deck, rules_to_play
 from .outputs import check_outputs, write_all
 
 if TYPE_CHECKING:

@@ -16,12 +16,12 @@ from pyramid_env.notation.deck_lists import Decks, decks_among
 from .. import pretrained
 from .._support.storage import installed_versions
 from .._support.workers import Workers
+from ..loading.fingerprints import fingerprint
 from ..loading.registry import (
     HEURISTICS,
     ORACLE,
     agent_from,
     check_agent,
-    fingerprint,
     settled_rules,
     spec_of,
     trained_rules,
@@ -161,7 +161,7 @@ def add_agents(
 
 
 def default_agents(rules: Rules, memory: bool = True) -> list[str]:
-    shipped = [name for name in pretrained.LEARNERS if pretrained.weights_for(name, rules)]
+    shipped = [name for name in pretrained.SHIPPED if pretrained.weights_for(name, rules)]
     return [*HEURISTICS, *shipped, ORACLE] if memory else [*_NEED_NO_MEMORY, ORACLE]
 
 

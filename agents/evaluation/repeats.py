@@ -8,7 +8,8 @@ import numpy as np
 
 from pyramid_env import Rules
 
-from ..loading.registry import fingerprint, spec_of, weights_of
+from ..loading.fingerprints import fingerprint, weights_of
+from ..loading.registry import spec_of
 from .results import Entry
 
 

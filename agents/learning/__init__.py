@@ -1,1 +1,1 @@
-"""Learners, and what they share: one encoder, one run format and one training loop."""
+"""The learners, their networks, and what they share: one config, one loop and one run format."""

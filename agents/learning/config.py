@@ -140,15 +140,11 @@ class TaughtConfig(Config):
     depth: Depth = 6
     """Layers in which cards see each other."""
     optimizer: Literal["adam", "soap"] = "soap"
-    """SOAP needs fewer samples than Adam, and suits narrow networks."""
     learning_rate: Rate = 8e-3
-    """The optimiser's first rate. It falls in a straight line to 0."""
     batch_size: Batch = 256
     """The most lessons in a gradient step."""
     validations: Size = 10
-    """How many times to play the validation deals, at even step counts; a few more come early."""
     validation_deals: Size = 1000
-    """How many validation deals pick the best weights."""
     deals_at_once: Size = 4096
     """Deals whose lessons are shuffled together."""
     exact: bool = False
@@ -235,9 +231,7 @@ class PPOConfig(ActionConfig):
     cards: where each card lies; it has defaults of its own, which --help then shows.
     Or your own network, as net.py:Net or module:Net."""
     steps: Steps = 2_400_000
-    """The learner's own decisions, rounded up to a whole rollout."""
     batch_size: Batch = 512
-    """Samples in each gradient step."""
     epochs: Size = 1
     """Passes over each rollout."""
     gae_lambda: Share = 0.6
@@ -270,9 +264,7 @@ class DQNConfig(ActionConfig):
     """What the network is given. symmetric: hand-made facts. mlp: the one-hot observation.
     cards: where each card lies; it has defaults of its own, which --help then shows."""
     steps: Steps = 1_500_000
-    """The learner's own decisions, rounded up to a whole rollout."""
     learning_rate: Rate = 1.5e-3
-    """The optimiser's first rate. It falls in a straight line to 0."""
     rollout_steps: Size = 1
     """Steps in each game between updates."""
     gradient_steps: Size = 3

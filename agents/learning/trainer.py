@@ -20,9 +20,10 @@ from .config import Config
 from .networks import Network, OwnClass
 from .networks.divergence import DivergedError, outputs_checked
 from .networks.players import make_player
-from .runs.checkpoints import Progress, Snapshot, Validation, load_checkpoint
+from .runs.checkpoints import Snapshot, load_checkpoint
 from .runs.curve import curve_csv, curves_png
 from .runs.folder import Run
+from .runs.progress import Progress, Validation
 from .runs.starting import first_network
 
 _LOG_SECONDS = 1.0

@@ -1,7 +1,6 @@
 """From an agent's spec to the agent."""
 
 import contextlib
-import hashlib
 import json
 import warnings
 import zipfile
@@ -31,7 +30,7 @@ HEURISTICS: dict[str, Callable[[Rules, int], Any]] = {
     "greedy": lambda rules, seed: GreedyAgent(),
     "guide": lambda rules, seed: GuideAgent(rules),
 }
-BUILT_IN = (*HEURISTICS, *pretrained.LEARNERS, "planner", OPTIMAL)
+BUILT_IN = (*HEURISTICS, *pretrained.SHIPPED, "planner", OPTIMAL)
 
 
 def load_agent(spec: str | Path, rules: Rules | str | None = None, seed: int = 0) -> Any:
@@ -67,7 +66,7 @@ def trained_rules(spec: Spec) -> Rules | None:
     # Loading the agent will give the cause of any of these.
     with contextlib.suppress(ValueError, OSError, KeyError, zipfile.BadZipFile):
         if isinstance(spec, RunSpec):
-            return _checkpoint(spec.weights).config.rules
+            return checkpoint_at(spec.weights).config.rules
         if isinstance(spec, SB3Spec):
             with zipfile.ZipFile(spec.weights) as model:
                 return as_rules(json.loads(model.read("data"))["action_space"]["pyramid_rules"])
@@ -86,7 +85,7 @@ def agent_from(spec: Spec, rules: Rules, seed: int) -> Any:
         return check_agent(build_agent(spec, rules), rules, str(spec))
     if isinstance(spec, PlannerSpec):
         weights = pretrained.weights_for("taught", rules)
-        adviser = _checkpoint(weights).agent(rules) if weights else None
+        adviser = checkpoint_at(weights).agent(rules) if weights else None
         return Planner(rules, DEFAULT_EFFORT if spec.effort is None else spec.effort, seed, adviser)
     if isinstance(spec, SB3Spec):
         if not spec.weights.is_file():
@@ -109,11 +108,11 @@ def agent_from(spec: Spec, rules: Rules, seed: int) -> Any:
         return OptimalAgent(rules)
     if spec in HEURISTICS:
         return HEURISTICS[spec](rules, seed)
-    return _checkpoint(pretrained.required_weights(spec, rules)).agent(rules)
+    return checkpoint_at(pretrained.required_weights(spec, rules)).agent(rules)
 
 
 def _run_agent(spec: RunSpec, rules: Rules) -> Any:
-    checkpoint, run = _checkpoint(spec.weights), spec.text or spec.weights
+    checkpoint, run = checkpoint_at(spec.weights), spec.text or spec.weights
     if (trained := checkpoint.config.own_class) and not spec.network:
         raise InputError(
             f"{run} needs its network's code, and a run never runs code by itself; "
@@ -131,41 +130,7 @@ def check_agent(agent: Any, rules: Rules, name: str) -> Any:
     return agent
 
 
-def weights_of(spec: Spec, rules: Rules) -> Path | None:
-    """Where a spec's weights should be, if it is one that has any."""
-    if isinstance(spec, str):
-        return pretrained.weights_for(spec, rules)
-    return None if isinstance(spec, PlannerSpec) else spec.weights
-
-
-def fingerprint(spec: Spec, rules: Rules) -> str | None:
-    """A hash of a spec's weights, wherever they lie. None if it has none that can be read."""
-    if (path := weights_of(spec, rules)) is None:
-        return None
-    # Loading the agent will give the cause of any of these.
-    with contextlib.suppress(InputError, OSError, KeyError, zipfile.BadZipFile):
-        if isinstance(spec, str | RunSpec):
-            # Two checkpoints of one network may differ in their progress and their optimizer.
-            tensors = _checkpoint(path).tensors
-            names = sorted(name for name in tensors if name.startswith("network."))
-            parts = [tensors[name].flatten().double().numpy().tobytes() for name in names]
-        elif isinstance(spec, SB3Spec):
-            with zipfile.ZipFile(path) as model:  # The rest of it holds times of day.
-                parts = [model.read("policy.pth")]
-        else:
-            files = sorted(filter(Path.is_file, [path, *path.rglob("*")]))
-            parts = [_hash_of(file) for file in files]
-        if parts:
-            return hashlib.sha256(b"".join(parts)).hexdigest()
-    return None
-
-
-def _hash_of(path: Path) -> bytes:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").digest()
-
-
-def _checkpoint(path: Path) -> "Checkpoint":
+def checkpoint_at(path: Path) -> "Checkpoint":
     from ..learning.runs.checkpoints import load_checkpoint
     from ..learning.runs.folder import weights_at
 

@@ -6,7 +6,7 @@ from pyramid_env import Rules
 from pyramid_env._support.errors import InputError
 
 # Each shipped agent, with the options that train one like it.
-LEARNERS = {
+SHIPPED = {
     "ppo-mlp": {"algo": "ppo", "policy": "mlp"},
     "ppo-cards": {"algo": "ppo", "policy": "cards"},
     "dqn": {"algo": "dqn"},
@@ -25,6 +25,6 @@ def required_weights(learner: str, rules: Rules) -> Path:
     """Where none ship, the error says how to train them."""
     if path := weights_for(learner, rules):
         return path
-    flags = " ".join(f"--{name} {value}" for name, value in LEARNERS[learner].items())
+    flags = " ".join(f"--{name} {value}" for name, value in SHIPPED[learner].items())
     how = f"pyramid train {flags} --rules {rules.name}"
     raise InputError(f"no {learner} weights ship for {rules.name}; train them with: {how}")

@@ -2,7 +2,6 @@
 
 import copy
 import itertools
-import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -24,7 +23,7 @@ from pyramid_env.obs_types import VECTOR_TYPES, vector_form
 from pyramid_env.observation import FIELDS, Observation, field_of
 from pyramid_env.rules import as_rules
 
-from .._support.files import PathLike, expanded
+from .._support.files import PathLike
 from .._support.generators import BorrowedGenerators
 from .._support.inference import in_blocks
 from ..protocol import Actions, ChoosingAgent
@@ -72,8 +71,6 @@ class SB3Agent(ChoosingAgent):
             )
         if transform is None and statistics is None:
             statistics = model.get_vec_normalize_env()
-        elif isinstance(statistics, str | os.PathLike):
-            statistics = expanded(statistics)
         self.statistics = statistics_for(model, statistics)
         if transform is None:
             if not _is_part_of_our_space(model.observation_space):

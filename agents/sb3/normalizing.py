@@ -11,7 +11,7 @@ from stable_baselines3.common.vec_env import VecNormalize
 
 from pyramid_env._support.errors import InputError
 
-from .._support.files import PathLike
+from .._support.files import PathLike, expanded
 
 
 class Statistics:
@@ -34,7 +34,7 @@ def statistics_for(model: Any, source: VecNormalize | PathLike | None) -> Statis
     """From a `VecNormalize` or its file. None where it leaves observations as they are."""
     if source is None:
         return None
-    found = _unpickled(Path(source)) if isinstance(source, str | os.PathLike) else source
+    found = _unpickled(expanded(source)) if isinstance(source, str | os.PathLike) else source
     if not isinstance(found, VecNormalize):
         raise InputError(f"statistics must be a VecNormalize, not {type(found).__name__}")
     if _shapes(found.observation_space) != _shapes(model.observation_space):

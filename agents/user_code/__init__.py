@@ -3,8 +3,8 @@
 from .building import build_agent
 from .imports import own_imports, share_imports
 from .pickling import PickledAgent
-from .spec import UserSpec
 from .tracebacks import UserCodeError
+from .user_spec import UserSpec
 
 __all__ = [
     "PickledAgent",

@@ -14,8 +14,8 @@ from pyramid_env._support.errors import InputError
 
 from .imports import Imports
 from .libraries import OUR_PACKAGES
-from .spec import UserSpec
 from .tracebacks import UserCodeError
+from .user_spec import UserSpec
 
 
 def build_agent(spec: UserSpec, rules: Rules) -> Any:

@@ -67,20 +67,14 @@ def _write_long(
     first: int,
     shown: int,
 ) -> None:
-    copy_ranks(block, offset_of(field, count, row), field.length, cards, first, shown)
-
-
-@compiled
-def copy_ranks(
-    target: Block, at: int, length: int, cards: NDArray[np.int8], first: int, shown: int
-) -> None:
     """Fill 16 to 32 bytes with the ranks of `shown` cards from `first`, and then zeros.
 
     The two chunks overlap, so that neither writes past the end. They may read past a pile's end,
     into the record's next field: loops that stop at its last card make a step 80% slower.
     """
-    for start in (0, length - CHUNK):
-        copy_chunk(target, at + start, cards, first + start, _TOP_RANKS[shown], start)
+    at = offset_of(field, count, row)
+    for start in (0, field.length - CHUNK):
+        copy_chunk(block, at + start, cards, first + start, _TOP_RANKS[shown], start)
 
 
 @kernel

@@ -207,15 +207,10 @@ def _fits_short_deck(game: GameRecord) -> bool:
     return not (too_many or ranks & ~_RANKS_DEALT[game.rules.rows])
 
 
-@compiled
-def shuffle_unseen(game: GameRecord, seed: np.uint64) -> None:
-    shuffle(game.stock[STOCK_SIZE - game.unseen_count :], seed)
-
-
 @kernel
 def shuffle_unseen_rows(games: Records, seeds: NDArray[np.uint64]) -> None:
     for row in range(len(games)):
-        shuffle_unseen(games[row], seeds[row])
+        shuffle(games[row].stock[STOCK_SIZE - games[row].unseen_count :], seeds[row])
 
 
 def guess(games: Records, rng: np.random.Generator | int | None) -> Records:

@@ -22,7 +22,7 @@ WIN_REWARD = 1.0
 _ROWS_AT_ONCE = WORD_BITS  # They stay in the nearest cache from their moves to their outputs.
 
 
-class Outcomes(NamedTuple):
+class StepResults(NamedTuple):
     """What a step reports beside the observations, one entry for each game."""
 
     reward: NDArray[np.float64]
@@ -99,7 +99,7 @@ def step_rows(
     forms: Records,
     scratch_block: Block,
     observations: Block,
-    outcomes: Outcomes,
+    outcomes: StepResults,
     start: int,
     stop: int,
 ) -> None:
@@ -149,7 +149,7 @@ def _step_row(
     games: Records,
     row: int,
     action: int,
-    outcomes: Outcomes,
+    outcomes: StepResults,
     all_settings: Records,
     listed_deals: NDArray[np.int64],
     listed_decks: NDArray[np.int8],
@@ -167,7 +167,7 @@ def _step_row(
 
 
 @compiled
-def _report(game: GameRecord, max_steps: int, outcomes: Outcomes, row: int) -> None:
+def _report(game: GameRecord, max_steps: int, outcomes: StepResults, row: int) -> None:
     """Write the outcomes that follow from the game alone."""
     outcomes.terminated[row] = is_over(game)
     outcomes.truncated[row] = game.steps >= max_steps

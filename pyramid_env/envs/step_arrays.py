@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..engine.step import OUTCOME_DTYPES, Outcomes
+from ..engine.step import OUTCOME_DTYPES, StepResults
 from ..obs_types import Form, Observations
 
 Info = dict[str, Any]
@@ -37,7 +37,7 @@ class Outputs:
             np.ndarray(length, dtype, self._buffer, start)
             for (length, dtype), start in zip(shapes, starts, strict=True)
         ]
-        self.block, self._present, self.outcomes = *arrays[:2], Outcomes(*arrays[2:])
+        self.block, self._present, self.outcomes = *arrays[:2], StepResults(*arrays[2:])
         self._form, self._observations = form, form.unpack(self.block)
         self._info = [
             form.masks(self._observations),

@@ -1,7 +1,7 @@
 """The native Gymnasium vector environment: one kernel call steps every game."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, Never
+from typing import Any, Never
 
 import numpy as np
 from gymnasium.vector import AutoresetMode
@@ -15,7 +15,7 @@ from ..actions import as_actions
 from ..engine.dealing import new_scratch_deck
 from ..engine.playing import NO_ROW
 from ..engine.state import new_games
-from ..engine.step import Outcomes, first_refused_row, step_rows
+from ..engine.step import StepResults, first_refused_row, step_rows
 from ..notation.deck_lists import DealsOrDecks
 from ..obs_types import Observations
 from ..observation import new_block
@@ -36,17 +36,6 @@ _AUTORESET_MODES = {
     for mode in AutoresetMode
     for spelling in (mode.name.lower().replace("_", "-"), mode.value)
 }
-
-
-class DealtStep(NamedTuple):
-    """A step after which the finished games have been dealt anew."""
-
-    observations: Observations
-    outcomes: Outcomes
-    """For a finished row, these are still the last game's."""
-    finished_rows: NDArray[np.int64]
-    last_observations: Sequence[Observations]
-    """What each finished game ended with."""
 
 
 class PyramidVectorEnv(HasPlainSpec, EachGame):
@@ -171,14 +160,19 @@ class PyramidVectorEnv(HasPlainSpec, EachGame):
         flags = outcomes.terminated.view(), outcomes.truncated.view()
         return outputs.observations(), outcomes.reward.view(), *flags, info
 
-    def step_and_deal(self, actions: ArrayLike) -> DealtStep:
-        """A same-step `step` without Gymnasium's info, for adapters to other libraries."""
+    def step_and_deal(
+        self, actions: ArrayLike
+    ) -> tuple[Observations, StepResults, NDArray[np.int64], Sequence[Observations]]:
+        """A same-step `step` without Gymnasium's info, for adapters to other libraries.
+
+        Returns the observations, the step's results, the finished rows, and what they ended with.
+        """
         outputs = self._step_games(actions)
         rows = _finished_rows(outputs.outcomes)
         last = self._deal_anew(rows, outputs) if len(rows) else []
         self._show_human()
-        outcomes = Outcomes._make(map(np.ndarray.view, outputs.outcomes))
-        return DealtStep(outputs.observations(), outcomes, rows, last)
+        outcomes = StepResults._make(map(np.ndarray.view, outputs.outcomes))
+        return outputs.observations(), outcomes, rows, last
 
     def set_deals(self, deals: DealsOrDecks | None) -> None:
         """Choose the deals that later games draw from. None is the training deals."""
@@ -238,7 +232,7 @@ class PyramidVectorEnv(HasPlainSpec, EachGame):
             self._require_reset()
         return chosen
 
-    def _describe_new_games(self, outcomes: Outcomes, rows: NDArray[np.int64]) -> None:
+    def _describe_new_games(self, outcomes: StepResults, rows: NDArray[np.int64]) -> None:
         if len(rows):
             outcomes.is_success[rows] = outcomes.illegal_action[rows] = False
             outcomes.cards_cleared[rows] = self._games["cleared"][rows]
@@ -260,7 +254,7 @@ class PyramidVectorEnv(HasPlainSpec, EachGame):
         }
 
 
-def _finished_rows(outcomes: Outcomes) -> NDArray[np.int64]:
+def _finished_rows(outcomes: StepResults) -> NDArray[np.int64]:
     return (outcomes.terminated | outcomes.truncated).nonzero()[0]
 
 

@@ -20,7 +20,7 @@ from ..notation.position import Position
 from ..observation import as_batch
 from ..render.view import View
 from .effort import DEFAULT_NODES, DEFAULT_SAMPLES, check_effort, may_fit_exact_search
-from .expectimax.pyramids import Memory
+from .expectimax.pyramids import KeptPyramids
 from .expectimax.values import values_with
 from .solver.solutions import SearchLimitError
 from .solver.verdicts import UNKNOWN, WINNABLE
@@ -132,7 +132,7 @@ def _true_chances(game: Game, max_nodes: int) -> list[float | None]:
     if unseen and may_fit_exact_search(game.rules, unseen, seen["redeals_left"][0]):
         # In a fresh memory, since whether it fits must not depend on earlier searches.
         with contextlib.suppress(SearchLimitError):
-            values = values_with(Memory(), as_batch(seen), game.rules, max_nodes)
+            values = values_with(KeptPyramids(), as_batch(seen), game.rules, max_nodes)
             return [*values[0, actions].tolist()]
     return [None] * len(actions)
 

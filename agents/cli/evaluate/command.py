@@ -9,11 +9,9 @@ from pyramid_env._support.errors import InputError
 
 from ..._support.printable import printable
 from .. import AGENT_FAILED
-from ..arguments import (
-    parse,
-    parse_deals,
-)
+from ..arguments import parse
 from ..console import progress, report
+from ..games import parse_deals
 from ..outputs import check_outputs, prints_diverted, write_all
 from .flags import Arguments, check, decks_to_play, options_among
 from .reporting import differences, tell_mistakes, writers

@@ -10,14 +10,8 @@ from pyramid_env import Rules, read_decks
 from pyramid_env._support.errors import InputError
 from pyramid_env.notation.deck_lists import Decks
 
-from ..arguments import (
-    Maybe,
-    OptionalPreset,
-    Output,
-    Split,
-    StockTop,
-    read_cards_file,
-)
+from ..arguments import Maybe, OptionalPreset, Output, Split, StockTop
+from ..games import read_cards_file
 from ..outputs import check_outputs
 
 _ONLY_FOR_PLAYING = (

@@ -6,9 +6,7 @@ from pyramid_env import SPLITS, Rules, split_deals
 from pyramid_env._support.errors import InputError
 from pyramid_env.notation.deck_lists import Decks
 
-from ..arguments import (
-    parse_deals,
-)
+from ..games import parse_deals
 from .flags import Arguments, decks_to_play
 
 if TYPE_CHECKING:

@@ -14,7 +14,8 @@ from pyramid_env.layout import DECK_SIZE
 from ...loading.registry import load_agent
 from ...protocol import Actor
 from ...user_code import own_imports
-from ..arguments import DEFAULT_ADVISER, random_deal
+from ..arguments import DEFAULT_ADVISER
+from ..games import random_deal
 from .odds_text import odds_sentence
 from .screen import (
     DRAW_WORDS,

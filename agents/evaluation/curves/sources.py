@@ -46,7 +46,7 @@ def load_curves(
     own = {
         index: _load(source, columns)
         for index, (_, source) in enumerate(sources)
-        if not (isinstance(source, str) and source in pretrained.LEARNERS)
+        if not (isinstance(source, str) and source in pretrained.SHIPPED)
     }
     rules = _shared_rules(list(own.values()), rules)
     groups: dict[str, list[RunCurve]] = {}
@@ -78,7 +78,7 @@ def _load(source: Any, columns: Columns | None) -> RunCurve:
     if not source or not path.exists():
         raise InputError(
             f"there is no run {str(source)!r}. Give a run folder, a checkpoint, a CSV file, "
-            f"or one of {', '.join(pretrained.LEARNERS)}"
+            f"or one of {', '.join(pretrained.SHIPPED)}"
         )
     if path.is_dir():
         return _from_run(Run(path))
@@ -98,9 +98,8 @@ def _from_run(run: Run) -> RunCurve:
 
 
 def _from_checkpoint(path: Path) -> RunCurve:
-    from ...learning.runs.checkpoints import (
-        load_checkpoint,  # Torch loads only where there is no CSV.
-    )
+    # Torch loads only where there is no CSV.
+    from ...learning.runs.checkpoints import load_checkpoint
 
     checkpoint = load_checkpoint(path)
     points = {point.steps: point.win_rate for point in checkpoint.progress.validations}

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from pyramid_env import PyramidVectorEnv, select_rows
+from pyramid_env.observation import join_rows
 
 from ..._support.inference import as_tensors
 from ..config import ValueConfig
@@ -68,10 +69,7 @@ class ValueLearner:
     def _fit(
         self, steps: list[Step], targets: NDArray[np.float32], rng: np.random.Generator
     ) -> float:
-        samples = {
-            key: np.concatenate([step.inputs[key] for step in steps]) for key in steps[0].inputs
-        }
-        samples["target"] = targets.ravel()
+        samples = join_rows([step.inputs for step in steps]) | {"target": targets.ravel()}
         rows = rng.permutation(np.flatnonzero([step.learnable for step in steps]))
         if not len(rows):
             return 0.0

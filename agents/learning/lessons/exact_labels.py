@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyramid_env import GameBatch, forced_actions, optimal_values, select_rows
-from pyramid_env.observation import Observation
+from pyramid_env.observation import Observation, join_rows
 
 from ...protocol import Actions
 
@@ -17,18 +17,14 @@ class ExactLessons(NamedTuple):
 
     Attributes:
         observations: What the player knew.
-        actions: What it played.
         values: `(n, 46)`, from `optimal_values`.
     """
 
     observations: Observation
-    actions: Actions
     values: NDArray[np.float64]
 
     def take(self, rows: NDArray[Any]) -> "ExactLessons":
-        return ExactLessons(
-            select_rows(self.observations, rows), self.actions[rows], self.values[rows]
-        )
+        return ExactLessons(select_rows(self.observations, rows), self.values[rows])
 
     @property
     def regrets(self) -> NDArray[np.float64]:
@@ -42,7 +38,7 @@ def play_and_value(
 ) -> ExactLessons:
     """Play games to their ends, and value each decision. Each run of `plays` shares a pyramid."""
     numbers = np.arange(len(games))
-    steps: list[tuple[Observation, Actions, NDArray[np.int64]]] = []
+    steps: list[tuple[Observation, NDArray[np.int64]]] = []
     while len(games):
         observations = games.observe()
         actions = forced_actions(observations)
@@ -51,12 +47,11 @@ def play_and_value(
             actions[choosing] = choose(select_rows(observations, choosing))
         # One search from a pyramid's start serves all of its plays, so that is valued in any case.
         kept = choosing if steps else choosing | (numbers % plays == 0)
-        steps.append((select_rows(observations, kept), actions[kept], numbers[kept] // plays))
+        steps.append((select_rows(observations, kept), numbers[kept] // plays))
         games.play(actions)
         numbers = numbers[~games.over]
         games.keep(~games.over)
-    seen, played, pyramids = zip(*steps, strict=True)
+    seen, pyramids = zip(*steps, strict=True)
     order = np.argsort(np.concatenate(pyramids), kind="stable")
-    observations = {key: np.concatenate([each[key] for each in seen])[order] for key in seen[0]}
-    values = optimal_values(observations, games.rules)
-    return ExactLessons(observations, np.concatenate(played)[order], values)
+    observations = select_rows(join_rows(seen), order)
+    return ExactLessons(observations, optimal_values(observations, games.rules))

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyramid_env import select_rows
-from pyramid_env.observation import Observation
+from pyramid_env.observation import Observation, join_rows
 
 
 class Lessons(NamedTuple):
@@ -35,5 +35,4 @@ def with_both_kinds(
 
 def joined(parts: list[Lessons]) -> Lessons:
     seen, keeps, throws = zip(*parts, strict=True)
-    observations = {key: np.concatenate([each[key] for each in seen]) for key in seen[0]}
-    return Lessons(observations, np.concatenate(keeps), np.concatenate(throws))
+    return Lessons(join_rows(seen), np.concatenate(keeps), np.concatenate(throws))

@@ -15,6 +15,7 @@ from .action_networks import (
 from .own_policy import OwnClass, OwnPolicy
 from .symmetric import SymmetricActionNetwork, ValueNetwork
 
+# Saved SB3 policies name CardNetwork here.
 __all__ = [
     "ActionNetwork",
     "CardNetwork",

@@ -10,7 +10,13 @@ from torch import Tensor, nn
 
 from pyramid_env import ACTIONS, SPLITS, GameBatch, Rules, select_rows
 from pyramid_env._support.errors import InputError
-from pyramid_env.observation import FIELDS, FIELDS_WITHOUT_MEMORY, Observation, checked_fields
+from pyramid_env.observation import (
+    FIELDS,
+    FIELDS_WITHOUT_MEMORY,
+    Observation,
+    checked_fields,
+    join_rows,
+)
 
 from ..._support.generators import BorrowedGenerators, seed_generators
 from ...user_code import UserCodeError, UserSpec, build_agent, own_imports
@@ -99,7 +105,7 @@ def _probe_observations(rules: Rules) -> Observation:
         seen.append(games.observe())
         games.play(seen[-1]["action_mask"].argmax(axis=1))
         games.keep(~games.over)
-    every = {key: np.concatenate([each[key] for each in seen]) for key in FIELDS}
+    every = join_rows(seen)
     count = len(every["action_mask"])
     return select_rows(every, np.arange(_PROBE_ROWS) * count // _PROBE_ROWS)
 

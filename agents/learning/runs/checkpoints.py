@@ -3,13 +3,12 @@
 Nothing here unpickles.
 """
 
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 import safetensors.torch
 import torch
-from msgspec import Meta
 from safetensors import SafetensorError, safe_open
 
 from pyramid_env import Rules
@@ -24,37 +23,13 @@ from ..networks import Network, OwnClass, OwnNetwork, make_network
 from ..networks.divergence import check_finite
 from ..networks.players import PolicyAgent, ValueAgent, make_player
 from ..optimizers import state_shapes
+from .progress import Progress
 
 _KIND = "checkpoint"
 _HEADER_KEY = "pyramid-env"
 _NETWORK, _OPTIMIZER = "network.", "optimizer."
 _PROBE = "probe"
 _PROBE_TOLERANCE = 1e-3  # Another processor or device rounds otherwise.
-
-
-@dataclass(frozen=True)
-class Validation:
-    steps: Annotated[int, Meta(ge=0)]
-    seconds: float
-    win_rate: float
-    train_win_rate: float | None = None  # With `train_deals`.
-    regret: float | None = None  # In games of up to four rows.
-
-
-@dataclass
-class Progress:
-    steps: Annotated[int, Meta(ge=0)] = 0
-    seconds: float = 0.0
-    validations: list[Validation] = field(default_factory=list)
-
-    @property
-    def best(self) -> Validation | None:
-        """The validation with the least regret, or else the most wins; the last of equals."""
-
-        def merit(point: Validation) -> float:
-            return point.win_rate if point.regret is None else -point.regret
-
-        return max(reversed(self.validations), key=merit, default=None)
 
 
 @dataclass(frozen=True)
@@ -96,6 +71,9 @@ class Checkpoint:
             else:
                 self.network(self.config.rules, own)  # The probe is of its own rules.
         return network
+
+    def weights(self) -> dict[str, torch.Tensor]:
+        return {name: each for name, each in self.tensors.items() if name.startswith(_NETWORK)}
 
     def restore(self, optimizer: torch.optim.Optimizer) -> None:
         state = {

@@ -1,7 +1,7 @@
 """How a learning curve is drawn, and a run's own as CSV and as a picture."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -12,9 +12,7 @@ from numpy.typing import NDArray
 
 from ..._support import figures
 from ..config import Config
-
-if TYPE_CHECKING:  # Reading a curve does not need torch.
-    from .checkpoints import Validation
+from .progress import Validation
 
 _MARKER_SPACING = 0.1
 _MOST_STEP_TICKS = 6
@@ -22,10 +20,10 @@ _MOST_COLUMNS = 3
 _SCREEN_DPI = 100
 
 # A run's config, its validations, and greedy's win rate on the same deals.
-Curve = tuple[Config, Sequence["Validation"], float]
+Curve = tuple[Config, Sequence[Validation], float]
 
 
-def curve_csv(validations: Sequence["Validation"]) -> str:
+def curve_csv(validations: Sequence[Validation]) -> str:
     columns = [name for name, value in vars(validations[0]).items() if value is not None]
     rows = [columns, *([str(getattr(point, name)) for name in columns] for point in validations)]
     return "".join(",".join(row) + "\n" for row in rows)
@@ -76,7 +74,7 @@ def frame_curves(axes: Axes, title: str, last_step: int) -> None:
 
 
 def _draw_run(
-    axes: Axes, config: Config, validations: Sequence["Validation"], greedy_rate: float
+    axes: Axes, config: Config, validations: Sequence[Validation], greedy_rate: float
 ) -> None:
     steps = np.array([point.steps for point in validations])
     rates = np.array([point.win_rate for point in validations])

@@ -15,7 +15,6 @@ from pyramid_env._support.errors import InputError
 from ..._support.files import (
     PathLike,
     StorageError,
-    drafts_of,
     expanded,
     read_limited,
     write_atomically,
@@ -79,7 +78,10 @@ class Run:
         """Refuse a folder with anything to lose. A run that got no checkpoint written has not."""
         if self.folder.exists() and not self.folder.is_dir():
             raise StorageError(f"{self.folder} is a file, not a folder")
-        leftovers = {self.folder / _LOCK, *self._drafts()}
+        leftovers = {
+            self.folder / _LOCK,
+            *self.folder.glob(".*.????????.tmp"),
+        }  # A killed write leaves one.
         with contextlib.suppress(StorageError):  # It may be another program's config.json.
             self.read_config()
             leftovers.add(self.config_file)
@@ -99,13 +101,7 @@ class Run:
         except Timeout:
             raise StorageError(f"another process is training in {self.folder}") from None
         with lock:
-            for draft in self._drafts():
-                draft.unlink()
             yield
-
-    def _drafts(self) -> list[Path]:
-        files = (self.config_file, self.latest, self.best, self.curve, self.curve_csv)
-        return [draft for path in files for draft in drafts_of(path)]
 
 
 def weights_at(path: Path) -> Path:

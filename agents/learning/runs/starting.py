@@ -64,6 +64,6 @@ def first_network(config: Config, own: "OwnClass | None") -> "Network":
 def _source(config: Config) -> "Checkpoint":
     from .checkpoints import load_checkpoint
 
-    if config.start_from in pretrained.LEARNERS:
+    if config.start_from in pretrained.SHIPPED:
         return load_checkpoint(pretrained.required_weights(config.start_from, config.rules))
     return load_checkpoint(weights_at(expanded(str(config.start_from))))

@@ -38,7 +38,7 @@ class Pyramid:
         return 3 * len(self.table) // 4 - self.entries
 
 
-class Memory(threading.local):
+class KeptPyramids(threading.local):
     """Each thread has its own."""
 
     def __init__(self) -> None:
@@ -94,4 +94,4 @@ def _can_follow(games: Records, earlier: Records) -> bool:
     return covers(piles_tally(first), piles_tally(game))
 
 
-MEMORY = Memory()
+KEPT = KeptPyramids()

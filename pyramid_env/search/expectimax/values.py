@@ -15,7 +15,7 @@ from ..effort import EXACT_NODES
 from ..solver.solutions import SearchLimitError
 from ..solver.verdicts import UNKNOWN, WINNABLE
 from ..solver.workspace import WORKSPACE
-from .pyramids import MEMORY, Memory
+from .pyramids import KEPT, KeptPyramids
 from .recurrence import ORDERS
 
 
@@ -34,12 +34,12 @@ def optimal_values(
         max_nodes: The most new positions that one observation may take, at up to 210 bytes each.
     """
     return values_with(
-        MEMORY, observations, as_rules(rules), check_integer("max_nodes", max_nodes, 0)
+        KEPT, observations, as_rules(rules), check_integer("max_nodes", max_nodes, 0)
     )
 
 
 def values_with(
-    memory: Memory, observations: ObservationLike, rules: Rules, max_nodes: int
+    kept: KeptPyramids, observations: ObservationLike, rules: Rules, max_nodes: int
 ) -> NDArray[np.float64]:
     games = restore(observations, rules)
     rows, actions = legal_moves(games)
@@ -54,7 +54,7 @@ def values_with(
     starts = np.searchsorted(rows[moves], np.arange(len(games) + 1))
     for row in np.unique(rows[moves[np.isnan(wins)]]).tolist():
         own = slice(starts[row], starts[row + 1])
-        if not memory.search(games[row : row + 1], after[own], wins[own], max_nodes):
+        if not kept.search(games[row : row + 1], after[own], wins[own], max_nodes):
             raise SearchLimitError(
                 f"the best fair play in a position of {rules.name} with "
                 f"{games['unseen_count'][row]} unseen cards is out of reach, with max_nodes "

@@ -24,7 +24,7 @@ from pyramid_env import (
     solve,
     winning_actions,
 )
-from pyramid_env.search.expectimax.pyramids import MEMORY
+from pyramid_env.search.expectimax.pyramids import KEPT
 
 
 def late_position(rules, rng):
@@ -73,7 +73,7 @@ def test_values_do_not_depend_on_what_was_searched_before():
     seen = mixed_observations("mini", 80)
     together = optimal_values(seen, "mini")
     for row in range(80):
-        MEMORY.pyramids.clear()
+        KEPT.pyramids.clear()
         alone = optimal_values(select_rows(seen, slice(row, row + 1)), "mini")
         np.testing.assert_array_equal(alone[0], together[row])
 
@@ -82,10 +82,10 @@ def test_a_games_later_positions_need_few_new_nodes():
     game = Game("small", 2)
     optimal_values(as_batch(game.observe()), "small")
     game.play(DRAW)
-    first = MEMORY.pyramids[0].entries
+    first = KEPT.pyramids[0].entries
     optimal_values(as_batch(game.observe()), "small")
-    added = MEMORY.pyramids[0].entries - first
-    MEMORY.pyramids.clear()
+    added = KEPT.pyramids[0].entries - first
+    KEPT.pyramids.clear()
     with pytest.raises(SearchLimitError):
         optimal_values(as_batch(game.observe()), "small", max_nodes=3 * added)
 
