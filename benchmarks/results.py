@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 
 from pyramid_agents import (
     Result,
-    chart_png,
     evaluate,
     load_agent,
     markdown,
     plot_curves,
     pretrained,
+    save_chart,
 )
 from pyramid_agents._support import figures
 from pyramid_agents._support.files import write_atomically
@@ -88,6 +88,12 @@ def regret_table(results: dict[str, Result]) -> str:
     return table(["Agent", "Given", *columns], rows, text_columns=2)
 
 
+def losses_section(result: Result, docs: Path) -> str:
+    save_chart(result, docs / "standard.png", why=True)
+    losses = markdown(result, why=True).removeprefix(markdown(result))
+    return f"## Where agents lose\n\nUnder `standard` rules, on the same deals.\n{losses}"
+
+
 def draw_regret(path: Path, greedy: float) -> None:
     mini = PRESETS["mini"]
     runs = {
@@ -140,7 +146,9 @@ def play_planner(result: Result) -> int:
 
 def _planner_wins(preset: str, deals: NDArray[np.int64]) -> int:
     rules = PRESETS[preset]
-    return int(rules.is_won(play_deals(load_agent("planner", rules), rules, deals)).sum())
+    return int(
+        rules.is_won(play_deals(load_agent("planner", rules), rules, deals).cards_cleared).sum()
+    )
 
 
 def planner_section(results: dict[str, Result], planner_wins: dict[str, int]) -> str:
@@ -217,7 +225,6 @@ def remake(docs: Path) -> None:
     results = {preset: play(preset) for preset in PRESETS}
     for result in results.values():
         assert not result.errors, result.errors  # The ladder would only leave a blank.
-    write_atomically(docs / "standard.png", chart_png(results["standard"]))
     draw_regret(docs / "regret.png", results["mini"]["greedy"].regret)
     planner_wins = {
         preset: play_planner(result)
@@ -226,6 +233,7 @@ def remake(docs: Path) -> None:
     }
     sections = [
         headline := ladder(results, planner_wins),
+        losses_section(results["standard"], docs),
         "## Regret in the small games\n\n" + (regrets := regret_table(results)),
         "![Regret against training steps](regret.png)\n",
         seeds_section(docs),

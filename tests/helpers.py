@@ -1,3 +1,4 @@
+import json
 import random
 import subprocess
 import sys
@@ -47,6 +48,16 @@ def generator_states():
 
     _, words, *rest = np.random.get_state()  # noqa: NPY002
     return random.getstate(), words.tolist(), rest, torch.get_rng_state().tolist()
+
+
+def stored_form(result):
+    """All that a result stores but its times, from the result or its JSON."""
+    from pyramid_agents.evaluation.result_file import result_json
+
+    document = json.loads(result if isinstance(result, str) else result_json(result))
+    for agent in document["agents"]:
+        agent.pop("seconds", None)
+    return document
 
 
 def plain(observation):

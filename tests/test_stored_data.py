@@ -158,3 +158,18 @@ def test_a_result_with_groups_opens_whole():
     assert result.baseline_runs == result["mine"].members == written["members"]
     assert result["mine"].win_rate == written["win_rate"]
     assert result["random"].versus_baseline.difference < 0
+
+
+def test_a_stopped_result_of_format_3_opens_whole_and_goes_on():
+    result = load_result(DATA / "format-3/result.json")
+    assert result.episode("greedy", 1) == play_episode(
+        load_agent("greedy"), "mini", 1, name="greedy"
+    )
+    assert result["greedy"].regret > 0 and len(result.entry("random").played) == 6
+    done = []
+    ended = pyramid_agents.add_agents(result, "random", on_progress=lambda *told: done.append(told))
+    assert not ended.partial and [words for words, *_ in done] == ["random", "regret"]
+
+
+def test_an_own_networks_stored_outputs_still_match():
+    assert play_episode(load_agent(f"{DATA}/format-3/own@{DATA}/format-3/net.py:Net")).end().over

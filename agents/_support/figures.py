@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib
-from matplotlib.figure import Figure
+from matplotlib.figure import Figure, FigureBase
 
 from pyramid_env._support.errors import InputError
 
@@ -52,7 +52,7 @@ def wrapped(name: str) -> str:
     return textwrap.fill(printable(name), _LABEL_WIDTH)
 
 
-def add_legend(figure: Figure, items: Sequence[tuple[Any, str]], beside: bool = False) -> None:
+def add_legend(figure: FigureBase, items: Sequence[tuple[Any, str]], beside: bool = False) -> None:
     """A legend for (artist, label) pairs, under the axes or beside them, where it hides nothing."""
     legend = figure.legend(
         [artist for artist, _ in items],

@@ -19,11 +19,15 @@ def expanded(path: PathLike) -> Path:
     return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
+def absolute(path: PathLike) -> Path:
+    return expanded(path).absolute()
+
+
 def write_atomically(path: PathLike, content: bytes | str | Iterable[str]) -> None:
     pieces = [content] if isinstance(content, bytes | str) else content
     data = (piece if isinstance(piece, bytes) else piece.encode() for piece in pieces)
     try:
-        if _is_stream(path):
+        if is_stream(path):
             with expanded(path).open("ab") as stream:
                 stream.writelines(data)
         else:
@@ -51,9 +55,9 @@ def _file_at(path: PathLike) -> Path:
     return Path(os.path.realpath(expanded(path)))
 
 
-def _is_stream(path: PathLike) -> bool:
+def is_stream(path: PathLike) -> bool:
     """A pipe, a device or a name for an open descriptor, which must never be replaced."""
-    file = expanded(path).absolute()
+    file = absolute(path)
     descriptor = str(file).startswith(("/dev/std", "/dev/fd/", "/proc/"))
     return descriptor or (file.exists() and not file.is_file())
 
@@ -62,7 +66,7 @@ def check_writable(path: PathLike) -> None:
     """Fail before a long job if its output could not be written after it."""
     if expanded(path).is_dir():
         raise StorageError(f"cannot write {path}: it is a folder")
-    if not _is_stream(path):
+    if not is_stream(path):
         target = _file_at(path)
         folder = next(parent for parent in target.parents if parent.exists())
         if not folder.is_dir() or not os.access(folder, os.W_OK):

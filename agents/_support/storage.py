@@ -11,7 +11,7 @@ from .files import PathLike, StorageError
 
 Document = TypeVar("Document")
 
-FORMAT = 2
+FORMAT = 3
 _LIBRARIES = ("pyramid-env", "numpy", "numba", "gymnasium", "torch", "stable-baselines3")
 
 

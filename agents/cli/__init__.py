@@ -14,7 +14,7 @@ from typing import Any
 from pyramid_env._support.errors import InputError
 
 from .console import discard, report, report_error
-from .signals import STOP_REQUESTS
+from .signals import as_interrupts
 
 COMMANDS = {
     "train": "train an agent, and compare it with greedy",
@@ -32,14 +32,14 @@ _SIGNALLED, _PIPE_CLOSED = 128, 141  # A shell reports a signal as 128 plus its 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command line, and return its exit status."""
     _prepare_streams()
-    with STOP_REQUESTS.as_interrupts(), warnings.catch_warnings():
+    with as_interrupts(), warnings.catch_warnings():
         warnings.showwarning = _show_warning
         try:
             status = _dispatch(list(sys.argv[1:] if arguments is None else arguments))
             sys.stdout.flush()
-        except KeyboardInterrupt:
+        except KeyboardInterrupt as stop:
             report("interrupted")
-            return _SIGNALLED + (STOP_REQUESTS.last or signal.SIGINT)
+            return _SIGNALLED + next(iter(stop.args), signal.SIGINT)
         except BrokenPipeError:
             return _PIPE_CLOSED
         except (InputError, OSError, MemoryError) as error:

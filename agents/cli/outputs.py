@@ -11,7 +11,6 @@ from pyramid_env._support.errors import InputError
 
 from .._support.files import PathLike, check_writable, expanded, write_atomically
 from .console import STANDARD_STREAM, report_error
-from .signals import STOP_REQUESTS
 
 _STDOUT, _STDERR = 1, 2
 
@@ -58,20 +57,19 @@ def write_output(path: OutputPath, content: bytes | str | Iterable[str]) -> None
 
 
 def write_all(writers: Iterable[Callable[[], object]]) -> None:
-    """Call each, though another fails or Ctrl-C comes. Then raise the gravest failure."""
+    """Call each, though another fails. Then raise the gravest failure."""
     failures: list[Exception] = []
-    with STOP_REQUESTS.deferred():
-        for write in writers:
-            try:
-                write()
-            except Exception as error:
-                failures.append(error)
-        failures.sort(key=lambda e: (isinstance(e, BrokenPipeError), isinstance(e, OSError)))
-        for other in failures[1:]:
-            if not isinstance(other, BrokenPipeError):
-                report_error(other)
-        if failures:
-            raise failures[0]
+    for write in writers:
+        try:
+            write()
+        except Exception as error:
+            failures.append(error)
+    failures.sort(key=lambda e: (isinstance(e, BrokenPipeError), isinstance(e, OSError)))
+    for other in failures[1:]:
+        if not isinstance(other, BrokenPipeError):
+            report_error(other)
+    if failures:
+        raise failures[0]
 
 
 @contextlib.contextmanager

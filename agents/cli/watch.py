@@ -13,7 +13,7 @@ from .._support.printable import printable
 from . import AGENT_FAILED
 from .arguments import Deal, Maybe, OptionalPreset, Output, StockTop, parse
 from .console import report_error
-from .games import deal_or_deck, rules_to_play
+from .games import deal_or_deck, parse_deal, rules_to_play
 from .outputs import check_outputs, write_all
 
 if TYPE_CHECKING:
@@ -49,6 +49,9 @@ class Arguments:
     """Write it here as a GIF."""
     replay: Maybe[Path] = None
     """Show an episode that --save wrote."""
+    result: Maybe[Path] = None
+    """Show a game from what evaluate --json wrote. --agent and --versus then name its agents, and
+    --deal one of its deals, or a deck by its place from 1; by default the first of each."""
 
 
 def main(arguments: list[str]) -> int:
@@ -56,13 +59,13 @@ def main(arguments: list[str]) -> int:
     if not (args.speed == 0 or args.speed >= _SLOWEST):
         raise InputError(f"--speed must be 0, or at least one move a minute, not {args.speed}")
     check_outputs(args.gif, inputs=[args.replay])
-    if check_outputs(args.save, args.gif, inputs=[args.deck]):
+    if check_outputs(args.save, args.gif, inputs=[args.deck, args.result]):
         raise InputError("--save and --gif write to files, not to standard output")
 
     from ..play.rollout import AgentError
 
     try:
-        episodes = _episodes(args)
+        episodes = _stored_episodes(args, args.result) if args.result else _episodes(args)
     except AgentError as error:
         report_error(error)
         return AGENT_FAILED
@@ -77,6 +80,21 @@ def main(arguments: list[str]) -> int:
         for episode in episodes:
             print(printable(_summary(episode)))
     return 0
+
+
+def _stored_episodes(args: Arguments, path: Path) -> list["Episode"]:
+    from ..evaluation.result_file import load_result
+
+    if any(given is not None for given in (args.rules, args.deck, args.replay)):
+        raise InputError("--result has its own rules and cards")
+    result = load_result(path)
+    numbers = result.deals if isinstance(result.deals, range) else range(1, len(result.deals) + 1)
+    deal = numbers[0] if args.deal is None else parse_deal(args.deal, result.rules)
+    if not isinstance(deal, int) or deal not in numbers:
+        raise InputError(f"{path} has deals {numbers[0]} to {numbers[-1]}, and not {args.deal}")
+    first = max(result.entries, key=lambda entry: entry.moves is not None).name
+    names = filter(None, (args.agent or first, args.versus))
+    return [result.episode(name, numbers.index(deal)) for name in names]
 
 
 def _episodes(args: Arguments) -> list["Episode"]:

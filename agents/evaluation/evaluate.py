@@ -1,6 +1,5 @@
 """`evaluate` and `add_agents`: from agents' specs to a result."""
 
-import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -14,9 +13,10 @@ from pyramid_env._support.errors import InputError
 from pyramid_env.notation.deck_lists import Decks, decks_among
 
 from .. import pretrained
+from .._support.files import PathLike, absolute, check_writable
 from .._support.storage import installed_versions
 from .._support.workers import Workers
-from ..loading.fingerprints import fingerprint
+from ..loading.fingerprints import code_fingerprint, fingerprint, numbers_fingerprint
 from ..loading.registry import (
     HEURISTICS,
     ORACLE,
@@ -30,12 +30,16 @@ from ..loading.specs import Spec
 from ..play.regret import check_within_reach
 from ..play.rollout import BATCH_SIZE
 from ..protocol import is_stateful, rules_of
-from .lineup import Agents, listed, settle_baseline
+from .entries import Entry
+from .lineup import Agents, Listed, listed, settle_baseline
 from .merging import merge_results, mismatch
+from .players import Oracle
 from .repeats import without_repeats
 from .result_file import MOST_OUTCOMES
-from .results import Entry, Result
-from .tournament import OnProgress, Oracle, Player, Tournament
+from .results import Result
+from .resuming import check_same_agent, with_games_so_far
+from .saving import Saver
+from .tournament import OnProgress, Tournament
 
 OnPartial = Callable[[Result], object]
 
@@ -50,6 +54,17 @@ class _Wanted(NamedTuple):
     entry: Entry
     spec: Spec | None
     agent: Any = None
+
+
+class _How(NamedTuple):
+    seed: int
+    regret: bool
+    on_illegal: str
+    workers: Workers
+    batch_size: int | None
+    on_progress: OnProgress | None
+    on_partial: OnPartial | None
+    out: PathLike | None
 
 
 def evaluate(
@@ -69,6 +84,7 @@ def evaluate(
     on_illegal: str = "fail",
     on_progress: OnProgress | None = None,
     on_partial: OnPartial | None = None,
+    out: PathLike | None = None,
 ) -> Result:
     """Play agents on the same deals. One that fails gets an entry in `Result.errors`.
 
@@ -98,14 +114,36 @@ def evaluate(
         on_progress: Called with the agent that is playing, the games so far, and the total.
         on_partial: Called with the result so far if Ctrl-C or an error ends the play, before
             that is raised. In it, the agents that had not finished have errors.
+        out: Save the result here as it grows. After a stop, give the same agents to `add_agents`,
+            with what `load_result` reads from there.
     """
-    workers, memory = Workers(jobs, scheduler), check_flag("memory", memory)
+    memory = check_flag("memory", memory)
     agents = default_agents(settled_rules(rules, {}), memory) if agents is None else agents
-    wanted, baseline, rules = _line_up(agents, baseline, rules)
+    if not (given := list(listed(agents))):
+        raise InputError("give at least one agent")
+    wanted, baseline, rules = _line_up(given, baseline, rules)
+    deals, entries = _deals_to_play(deals, split, rules), [each.entry for each in wanted]
     plan = Result(
-        rules, _deals_to_play(deals, split, rules), seed, [], baseline, max_nodes, memory=memory
+        rules,
+        deals,
+        _checked_seed(seed),
+        entries,
+        baseline,
+        max_nodes,
+        installed_versions(),
+        memory,
     )
-    return _play(wanted, plan, regret, on_illegal, workers, batch_size, on_progress, on_partial)
+    how = _How(
+        plan.seed,
+        regret,
+        on_illegal,
+        Workers(jobs, scheduler),
+        batch_size,
+        on_progress,
+        on_partial,
+        out,
+    )
+    return _finish(plan, wanted, how)
 
 
 def add_agents(
@@ -123,41 +161,43 @@ def add_agents(
     on_illegal: str | None = None,
     on_progress: OnProgress | None = None,
     on_partial: OnPartial | None = None,
+    out: PathLike | None = None,
 ) -> Result:
     """A result with more agents, played with its rules, deals and `memory`.
 
-    Those that it holds are not played again, unless they failed or lack a regret that is wanted.
+    Those that it holds are not played again, and one that was stopped goes on where it was. Regret
+    is found from stored moves, so `add_agents(result, [], regret=True)` needs no agent.
+
     The other arguments are `evaluate`'s, and `baseline`, `seed`, `max_nodes`, `regret` and
     `on_illegal` default to the result's. A run that trained under other rules is refused, unless
     `rules` names the result's.
     """
-    workers, stored = Workers(jobs, scheduler), result
-    wanted, baseline, rules = _line_up(agents, baseline or stored.baseline, rules, stored)
+    stored, seed = result, result.seed if seed is None else _checked_seed(seed)
+    wanted, baseline, rules = _line_up(
+        list(listed(agents)), baseline or stored.baseline, rules, stored
+    )
     if cause := mismatch(stored, rules, stored.deals, stored.memory):
         raise InputError(f"the result {cause}")
-    entries = [each.entry for each in wanted]
     # Merging before the long work finds any clash, and any run that the result has already.
-    result = merge_results(replace(stored, baseline=baseline), replace(stored, entries=entries))
-    regret = stored.has_regret if regret is None else regret
+    added = replace(
+        stored, entries=[each.entry for each in wanted], seed=seed, versions=installed_versions()
+    )
+    plan = merge_results(replace(stored, baseline=baseline), added)
+    for each in wanted:
+        if each.entry.name in stored.scores:
+            check_same_agent(each.entry, stored)
+    if max_nodes is not None and not stored.oracle:
+        plan = replace(plan, max_nodes=max_nodes)
+    if regret is None:
+        regret = any(entry.regrets is not None for entry in stored.entries)
     if on_illegal is None:
         on_illegal = "lose" if stored.has_forfeits else "fail"
-    plan = replace(
-        result,
-        entries=[entry for entry in result.entries if entry.outcomes is not None],
-        seed=result.seed if seed is None else seed,
-        max_nodes=result.max_nodes if max_nodes is None else max_nodes,
+    unplayed = {entry.name for entry in plan.entries if entry.outcomes is None}
+    wanted = [each for each in wanted if each.entry.name in unplayed]
+    how = _How(
+        seed, regret, on_illegal, Workers(jobs, scheduler), batch_size, on_progress, on_partial, out
     )
-    unplayed = {entry.name for entry in result.entries if entry.outcomes is None}
-    for entry in entries:
-        if entry.name in stored.scores and _plays_again(entry, stored, plan.seed, regret):
-            unplayed.add(entry.name)
-    new = [each for each in wanted if each.entry.name in unplayed]
-
-    def joined(added: Result) -> Result:
-        return merge_results(result, added)
-
-    on_added = (lambda added: on_partial(joined(added))) if on_partial else None
-    return joined(_play(new, plan, regret, on_illegal, workers, batch_size, on_progress, on_added))
+    return merge_results(_finish(plan, wanted, how, stored))  # Some repeats show only once played.
 
 
 def default_agents(rules: Rules, memory: bool = True) -> list[str]:
@@ -183,10 +223,12 @@ def _deals_to_play(deals: Any, split: str, rules: Rules) -> range | Decks:
 
 
 def _line_up(
-    agents: Agents, baseline: str | None, rules: Rules | str | None, stored: Result | None = None
+    given: list[Listed],
+    baseline: str | None,
+    rules: Rules | str | None,
+    stored: Result | None = None,
 ) -> tuple[list[_Wanted], str | None, Rules]:
     """Every spec is read here, before any agent's code runs. Also settles baseline and rules."""
-    given = list(listed(agents))
     baseline = settle_baseline(given, baseline, stored.entries if stored else ())
     wanted = [_read(entry, source) for entry, source in given]
     brought = {
@@ -195,7 +237,7 @@ def _line_up(
     }
     rules = settled_rules(rules, {"the result": stored.rules if stored else None} | brought)
     wanted = [
-        _Wanted(replace(entry, fingerprint=fingerprint(spec, rules) if spec else None), spec, agent)
+        _Wanted(_with_fingerprints(entry, spec, rules), spec, agent)
         for entry, spec, agent in wanted
     ]
     kept, baseline = without_repeats([each.entry for each in wanted], baseline, rules)
@@ -211,75 +253,79 @@ def _read(entry: Entry, source: Any) -> _Wanted:
     return _Wanted(entry, spec_of(source)) if is_spec else _Wanted(entry, None, source)
 
 
-def _plays_again(entry: Entry, result: Result, seed: int, regret: bool) -> bool:
-    """An agent that the result has must be the same one, and plays again only for its regret."""
-    stored = result.entry(entry.name)
-    if entry.spec is None or entry.spec != stored.spec:
-        raise InputError(f"the result has an agent called {entry.name}; give this one another name")
-    if regret and stored.regrets is None and not entry.is_oracle:
-        if seed != (own_seed := result.seed if stored.seed is None else stored.seed):
-            raise InputError(f"{entry.name} played with seed {own_seed}, so its regret needs that")
-        return True
-    message = f"the result has {entry.name} already, so it is not played again"
-    if entry.fingerprint and not stored.fingerprint:
-        message += "; it does not record that agent's weights, so rename this one if they differ"
-    warnings.warn(message, stacklevel=3)
-    return False
+def _with_fingerprints(entry: Entry, spec: Spec | None, rules: Rules) -> Entry:
+    weights = fingerprint(spec, rules) if spec else None
+    return replace(entry, fingerprint=weights, code=code_fingerprint(spec))
 
 
-def _play(
-    wanted: list[_Wanted],
-    plan: Result,
-    regret: bool,
-    on_illegal: str,
-    workers: Workers,
-    batch_size: int | None,
-    on_progress: OnProgress | None,
-    on_partial: OnPartial | None,
-) -> Result:
-    """A result of these agents alone, with the settings of `plan`, whose entries they will join."""
-    seed, max_nodes = check_integer("seed", plan.seed, 0, 2**63 - 1), plan.max_nodes
-    if max_nodes is not None:
-        max_nodes = check_integer("max_nodes", max_nodes, 0, 2**63 - 1)
-    if batch_size is None:
-        batch_size = min(BATCH_SIZE, max(_SMALLEST_BATCH, -(-len(plan.deals) // _FEWEST_BATCHES)))
-    check_integer("batch_size", batch_size, 1)
-    games = len(plan.deals) * (len(plan.entries) + len(wanted))
-    check_integer("deals times agents", games, 1, MOST_OUTCOMES)
-    may_forfeit = check_choice("on_illegal", on_illegal, ("fail", "lose")) == "lose"
-    if regret := check_flag("regret", regret):
+def _checked_seed(seed: int) -> int:
+    return check_integer("seed", seed, 0, 2**63 - 1)
+
+
+def _finish(plan: Result, wanted: list[_Wanted], how: _How, stored: Result | None = None) -> Result:
+    """Play the agents of a plan that have no outcomes yet, and find any regret."""
+    if plan.max_nodes is not None:
+        plan = replace(plan, max_nodes=check_integer("max_nodes", plan.max_nodes, 0, 2**63 - 1))
+    usual_size = min(BATCH_SIZE, max(_SMALLEST_BATCH, -(-len(plan.deals) // _FEWEST_BATCHES)))
+    batch_size = check_integer(
+        "batch_size", usual_size if how.batch_size is None else how.batch_size, 1
+    )
+    check_integer("deals times agents", len(plan.deals) * len(plan.entries), 1, MOST_OUTCOMES)
+    may_forfeit = check_choice("on_illegal", how.on_illegal, ("fail", "lose")) == "lose"
+    if check_flag("regret", how.regret):
         check_within_reach(plan.rules)
+    if how.out is not None:
+        check_writable(how.out)
+    out = None if how.out is None else absolute(how.out)  # An agent's code may change folder.
 
-    plan = replace(plan, seed=seed, max_nodes=max_nodes, versions=installed_versions())
-    players = [
-        Player(each.entry, _build(each, plan), np.empty(len(plan.deals), np.int8))
-        for each in wanted
-    ]
-    if not plan.memory:
-        _refuse_unseen_draws(players)
-    tournament = Tournament(plan, players, batch_size, workers, on_progress, regret, may_forfeit)
+    agents = {each.entry.name: _build(each, plan, how.seed) for each in wanted}
+    entries = []
+    for entry in plan.entries:
+        if entry.name in agents:
+            entry = _before_play(entry, agents[entry.name], may_forfeit)
+            entry = with_games_so_far(entry, plan, stored) if stored else entry
+        entries.append(_awaiting_regret(entry) if how.regret else entry)
+
+    saver = Saver(out, lambda: tournament.result())
+    plan = replace(plan, entries=entries)
+    tournament = Tournament(
+        plan, agents, how.seed, batch_size, how.workers, how.on_progress, saver.save
+    )
     try:
-        tournament.run()
+        saver.save(must=True)
+        tournament.run(how.regret)
     except BaseException:
-        if on_partial and any(player.played for player in players):
-            on_partial(tournament.result())
+        if how.on_partial:
+            how.on_partial(tournament.result())
         raise
+    finally:
+        saver.save(must=True)
     return tournament.result()
 
 
-def _build(wanted: _Wanted, plan: Result) -> Any:
-    if wanted.entry.is_oracle:
+def _before_play(entry: Entry, agent: Any, may_forfeit: bool) -> Entry:
+    if may_forfeit and not entry.is_oracle:
+        entry = replace(entry, forfeits=0, unread=0 if hasattr(agent, "unread") else None)
+    return replace(entry, numbers=numbers_fingerprint(agent)) if entry.code else entry
+
+
+def _awaiting_regret(entry: Entry) -> Entry:
+    """With no regrets yet, if it has none and has the moves of every deal that it played."""
+    can_have = not entry.is_oracle and len(entry.moves or ()) == len(entry.played)
+    return replace(entry, regrets=np.empty(0)) if can_have and entry.regrets is None else entry
+
+
+def _build(wanted: _Wanted, plan: Result, seed: int) -> Any:
+    entry, spec, given = wanted
+    if entry.is_oracle:
         return Oracle(plan.max_nodes)
-    if wanted.spec is None:
-        return check_agent(wanted.agent, plan.rules, wanted.entry.name)
-    return agent_from(wanted.spec, plan.rules, plan.seed)
-
-
-def _refuse_unseen_draws(players: list[Player]) -> None:
-    """An agent with no state could not have remembered those cards, so it loses nothing."""
-    for player in players:
-        if is_stateful(player.agent) and getattr(player.agent, "skip_forced", False):
-            raise InputError(
-                f"{player.entry.name} has a state and skip_forced, so with memory=False it would "
-                "miss the cards that forced draws turn and cover again; set its skip_forced False"
-            )
+    agent = (
+        agent_from(spec, plan.rules, seed) if spec else check_agent(given, plan.rules, entry.name)
+    )
+    # An agent with no state could not have remembered those cards, so it loses nothing.
+    if not plan.memory and is_stateful(agent) and getattr(agent, "skip_forced", False):
+        raise InputError(
+            f"{entry.name} has a state and skip_forced, so with memory=False it would miss the "
+            "cards that forced draws turn and cover again; set its skip_forced False"
+        )
+    return agent

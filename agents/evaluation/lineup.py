@@ -6,9 +6,9 @@ from typing import Any
 
 from pyramid_env._support.errors import InputError
 
-from .._support.files import expanded
+from .._support.files import absolute
 from ..loading.specs import matches, split_name
-from .results import Entry
+from .entries import Entry
 
 Agents = str | Iterable[Any] | Mapping[str, Any]
 # An entry with no outcomes yet, and the spec, path or object that it stands for.
@@ -35,8 +35,6 @@ def settle_baseline(
     wanted: list[Listed], baseline: str | None, stored: Sequence[Entry] = ()
 ) -> str | None:
     """The baseline's name. It is added to `wanted` if it is neither there nor `stored`."""
-    if not wanted:
-        raise InputError("give at least one agent")
     entries = [*stored, *(entry for entry, _ in wanted)]
     if baseline is not None and not any(baseline in (e.name, e.group) for e in entries):
         added = list(listed([baseline]))
@@ -86,7 +84,7 @@ def _members(group: str, sources: Iterable[Any]) -> list[Listed]:
 
 def _entries(name: str, source: Any, group: str | None) -> Iterator[Listed]:
     if isinstance(source, Path):
-        yield Entry(name, str(expanded(source).absolute()), group), source
+        yield Entry(name, str(absolute(source)), group), source
     elif not isinstance(source, str):
         yield Entry(name, None, group), source
     elif found := matches(source):

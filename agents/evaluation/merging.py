@@ -9,8 +9,9 @@ from pyramid_env import Rules
 from pyramid_env._support.errors import InputError
 from pyramid_env.notation.deck_lists import Decks
 
+from .entries import Entry
 from .repeats import without_repeats
-from .results import Entry, Result
+from .results import Result
 
 
 def merge_results(first: Result, *others: Result) -> Result:
@@ -96,9 +97,15 @@ def _one_of(earlier: Entry, later: Entry) -> Entry:
             f"two agents called {earlier.name} have different outcomes; "
             "evaluate one of them under another name"
         )
-    kept = later if earlier.outcomes is None else earlier
-    regrets = later.regrets if earlier.regrets is None else earlier.regrets
-    return replace(kept, group=earlier.group or later.group, regrets=regrets)
+    # Regrets stay with the moves that they are of, since an agent that samples has others.
+    kept = max(earlier, later, key=_completeness)
+    return replace(kept, group=earlier.group or later.group)
+
+
+def _completeness(entry: Entry) -> tuple[int, ...]:
+    """An agent that is yet to play goes before one that failed."""
+    is_finished, has_moves = entry.outcomes is not None, entry.moves is not None
+    return is_finished, entry.error is None, len(entry.played), entry.deals_valued, has_moves
 
 
 def _have_other_weights(first: Entry, second: Entry) -> bool:

@@ -10,7 +10,7 @@ from pyramid_env import Rules
 
 from ..loading.fingerprints import fingerprint, weights_of
 from ..loading.registry import spec_of
-from .results import Entry
+from .entries import Entry
 
 
 def without_repeats(

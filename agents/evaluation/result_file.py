@@ -9,15 +9,20 @@ import numpy as np
 from msgspec import Meta
 from numpy.typing import DTypeLike, NDArray
 
-from pyramid_env import UNKNOWN, Rules
+from pyramid_env import UNKNOWN, GameBatch, IllegalActionError, Rules
 from pyramid_env._support.errors import InputError
 from pyramid_env.deals import LAST_DEAL
 from pyramid_env.notation import as_deck
 from pyramid_env.notation.deck_lists import Decks
+from pyramid_env.rules import LONGEST_GAME
 
 from .._support.files import PathLike, StorageError, read_limited, write_atomically
 from .._support.storage import from_json, to_json
-from .results import Entry, Result
+from ..play.moves import END, FORFEIT, Moves, Replay
+from ..play.rollout import BATCH_SIZE, batches
+from .entries import Entry
+from .reports.why import names_with_losses
+from .results import Result
 
 MOST_OUTCOMES = 5 * 10**8  # Deals times agents, at a byte each.
 _KIND = "result"
@@ -37,6 +42,12 @@ class _StoredEntry:
     outcomes: bytes | None = None  # One byte a deal, through zlib. JSON holds it in base64.
     regrets: bytes | None = None  # Likewise, with a `_REGRET` for each deal.
     forfeits: Annotated[int, Meta(ge=0)] | None = None
+    moves: bytes | None = None
+    seconds: Annotated[float, Meta(ge=0)] | None = None
+    first_outcomes: bytes | None = None
+    code: str | None = None
+    numbers: str | None = None
+    unread: Annotated[int, Meta(ge=0)] | None = None
 
 
 @dataclass(frozen=True)
@@ -53,7 +64,7 @@ class _StoredResult:
     decks: list[str] | None = None
 
 
-def result_json(result: Result) -> str:
+def result_json(result: Result, why: bool = False) -> str:
     entries = [_stored_entry(entry) for entry in result.entries]
     document = msgspec.to_builtins(
         _StoredResult(
@@ -70,12 +81,18 @@ def result_json(result: Result) -> str:
         )
     )
     document["agents"] = [_with_figures(agent, result) for agent in document["agents"]]
-    return to_json(_KIND, document | {"groups": result.groups, "partial": result.partial})
+    document |= {"groups": msgspec.to_builtins(result.groups), "partial": result.partial}
+    explained = names_with_losses(result) if why else []
+    for row in (*document["agents"], *document["groups"]):
+        if (name := row["name"]) in explained:
+            by_pass = [result.losses(name, number + 1) for number in range(result.rules.passes)]
+            row |= {"losses": result.losses(name), "losses_by_pass": by_pass}
+    return to_json(_KIND, document)
 
 
-def save_result(result: Result, path: PathLike) -> None:
-    """Write a result as JSON, with the outcome of every deal."""
-    write_atomically(path, result_json(result))
+def save_result(result: Result, path: PathLike, why: bool = False) -> None:
+    """Write a result as JSON, with its outcomes and moves. `why` adds the counts of `losses`."""
+    write_atomically(path, result_json(result, why))
 
 
 def load_result(path: PathLike) -> Result:
@@ -89,8 +106,8 @@ def load_result(path: PathLike) -> Result:
         if stored.deals * len(names) > MOST_OUTCOMES:
             raise InputError(f"it claims more than {MOST_OUTCOMES:,} games")
         deals = _deals_of(stored)
-        entries = [_entry(agent, stored) for agent in stored.agents]
-    except (ValueError, zlib.error) as error:
+        entries = [_entry(agent, stored.rules, deals) for agent in stored.agents]
+    except ValueError as error:
         raise StorageError(f"{path} is damaged: {error}") from None
     return Result(
         stored.rules,
@@ -123,27 +140,39 @@ def _stored_entry(entry: Entry) -> _StoredEntry:
     """The two kinds of entry have the same fields, and differ only in how they hold arrays."""
     packed: dict[str, Any] = {
         "outcomes": _packed(entry.outcomes, np.int8),
+        "first_outcomes": _packed(entry.first_outcomes, np.int8),
         "regrets": _packed(entry.regrets, _REGRET),
+        "moves": None if entry.moves is None else entry.moves.compressed,
     }
     return _StoredEntry(**vars(entry) | packed)
 
 
-def _entry(agent: _StoredEntry, stored: _StoredResult) -> Entry:
+def _entry(agent: _StoredEntry, rules: Rules, deals: range | Decks) -> Entry:
+    entry, name, arrays = Entry(**vars(agent)), repr(agent.name), dict[str, Any]()
     if (agent.outcomes is None) == (agent.error is None):
-        raise InputError(f"{agent.name!r} needs either outcomes or an error")
-    entry = Entry(**vars(agent))
-    if agent.outcomes is not None:
-        outcomes = _unpacked(agent.outcomes, np.uint8, stored.deals, agent.name, "outcome")
-        if outcomes.max() > (UNKNOWN if entry.is_oracle else stored.rules.cards_to_clear):
-            raise InputError(f"{agent.name!r} has an impossible outcome")
-        entry = replace(entry, outcomes=outcomes.view(np.int8))
-        if (agent.forfeits or 0) > np.sum(~entry.wins_among(outcomes, stored.rules)):
-            raise InputError(f"{agent.name!r} has more forfeits than losses")
-    if agent.regrets is not None:
-        regrets = _unpacked(agent.regrets, _REGRET, stored.deals, agent.name, "regret")
-        if entry.is_oracle or entry.error or not (np.isfinite(regrets) & (regrets >= 0)).all():
-            raise InputError(f"{agent.name!r} has an impossible regret")
-        entry = replace(entry, regrets=regrets)
+        raise InputError(f"{name} needs either outcomes or an error")
+    for field, dtype in (("outcomes", np.int8), ("first_outcomes", np.int8), ("regrets", _REGRET)):
+        if (data := getattr(agent, field)) is not None:
+            arrays[field] = _unpacked(data, dtype, len(deals), f"the {field} of {name}")
+    entry = replace(entry, **arrays)
+    if (entry.error is None) != (len(entry.played) == len(deals)):
+        raise InputError(f"{name} does not have one outcome for each deal that it played")
+    highest = UNKNOWN if entry.is_oracle else rules.cards_to_clear
+    if not ((entry.played >= 0) & (entry.played <= highest)).all():
+        raise InputError(f"{name} has an impossible outcome")
+    if (entry.forfeits or 0) > np.sum(~entry.wins_among(entry.played, rules)):
+        raise InputError(f"{name} has more forfeits than losses")
+    if (regrets := entry.regrets) is not None and (
+        entry.is_oracle
+        or len(regrets) > len(entry.played)
+        or not (np.isfinite(regrets) & (regrets >= 0)).all()
+    ):
+        raise InputError(f"{name} has an impossible regret")
+    if agent.moves is not None:
+        most = min(len(deals) * (LONGEST_GAME + 1), _MOST_BYTES)
+        moves = Moves(_unpacked(agent.moves, np.uint8, most, f"the moves of {name}").tobytes())
+        _check_moves(entry, moves, rules, deals)
+        entry = replace(entry, moves=moves)
     return entry
 
 
@@ -151,9 +180,36 @@ def _packed(values: NDArray[Any] | None, dtype: DTypeLike) -> bytes | None:
     return None if values is None else zlib.compress(np.asarray(values, dtype).tobytes(), 1)
 
 
-def _unpacked(data: bytes, dtype: DTypeLike, deals: int, name: str, what: str) -> NDArray[Any]:
-    inflater, size = zlib.decompressobj(), deals * np.dtype(dtype).itemsize
-    plain = inflater.decompress(data, size + 1)
-    if len(plain) != size or not inflater.eof:
-        raise InputError(f"{name!r} does not have one {what} for each deal")
-    return np.frombuffer(plain, dtype)
+def _unpacked(data: bytes, dtype: DTypeLike, most: int, what: str) -> NDArray[Any]:
+    inflater = zlib.decompressobj()
+    try:
+        values = np.frombuffer(inflater.decompress(data, most * np.dtype(dtype).itemsize), dtype)
+    except (zlib.error, ValueError) as error:
+        raise InputError(f"{what} cannot be unpacked ({error})") from None
+    if not inflater.eof:
+        raise InputError(f"{what} are cut short, or too many")
+    return values
+
+
+def _check_moves(entry: Entry, moves: Moves, rules: Rules, deals: range | Decks) -> None:
+    """They must be legal, and end each game with the cards cleared that its outcome says."""
+    what = f"the moves of {entry.name!r}"
+    if moves[:] != moves or len(moves) > len(entry.played):
+        raise InputError(f"{what} are not those of the deals that it played")
+    for part in batches(range(len(moves)), BATCH_SIZE):
+        rows = slice(part.start, part.stop)
+        replay = Replay(GameBatch(rules, deals[rows]), moves[rows])
+        while len(replay.games):
+            games, actions = replay.games, replay.actions
+            if not (
+                np.array_equal(games.over, actions == END)
+                and (actions[actions != END] <= FORFEIT).all()
+                and (games.cards_cleared == entry.played[rows][replay.rows])[
+                    actions >= FORFEIT
+                ].all()
+            ):
+                raise InputError(f"{what} do not lead to its outcomes")
+            try:
+                replay.advance()
+            except IllegalActionError as error:
+                raise InputError(f"{what} cannot be played: {error}") from None

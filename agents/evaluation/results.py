@@ -3,51 +3,26 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from statistics import mean
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pyramid_env import UNKNOWN, WINNABLE, Rules
-from pyramid_env._support.checks import check_choice
+from pyramid_env import UNKNOWN, Deck, GameBatch, Rules
+from pyramid_env._support.checks import check_choice, check_integer
 from pyramid_env._support.errors import InputError
 from pyramid_env.notation.deck_lists import Decks
 
-from ..loading.registry import ORACLE
+from ..play.episodes import Episode
+from ..play.moves import FORFEIT, Moves
+from ..play.rollout import BATCH_SIZE, batches
 from . import statistics
 from .comparisons import Comparison, Runs, compare
+from .entries import MOVES_KEPT, Entry
+from .hindsight.losses import KINDS, Losses, find_losses
 from .reports.tables import html_table, title
 from .scores import GroupScore, Score
-
-
-@dataclass(frozen=True, eq=False)
-class Entry:
-    """One agent's outcomes: the cards it cleared in each deal, or for the oracle its verdicts.
-
-    An agent that failed has an `error` and no outcomes. One that came from another result has its
-    own `seed` and `versions`, where those differ. `fingerprint` is a hash of its weights.
-    `regrets` has each deal's regret, if that was measured. `forfeits` counts the games lost by an
-    illegal move, if it played with `on_illegal="lose"`.
-    """
-
-    name: str
-    spec: str | None = None
-    group: str | None = None
-    outcomes: NDArray[np.int8] | None = None
-    error: str | None = None
-    seed: int | None = None
-    versions: dict[str, str] | None = None
-    fingerprint: str | None = None
-    regrets: NDArray[np.float64] | None = None
-    forfeits: int | None = None
-
-    @property
-    def is_oracle(self) -> bool:
-        return self.spec == ORACLE
-
-    def wins_among(self, outcomes: NDArray[np.int8], rules: Rules) -> NDArray[np.bool_]:
-        """Which of some outcomes of this agent's are wins; for the oracle, winnable."""
-        return outcomes == WINNABLE if self.is_oracle else rules.is_won(outcomes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,8 +87,10 @@ class Result:
 
     @property
     def partial(self) -> bool:
-        """Whether any agent failed, or was stopped before it had played every deal."""
-        return bool(self.errors)
+        """Whether any agent failed, or was stopped in its play or in the search for its regret."""
+        return bool(self.errors) or any(
+            e.regrets is not None and not e.has_regret for e in self.entries
+        )
 
     @property
     def finished(self) -> list[Entry]:
@@ -123,7 +100,7 @@ class Result:
     @property
     def has_regret(self) -> bool:
         """Whether the regret of any agent was measured."""
-        return any(entry.regrets is not None for entry in self.entries)
+        return any(entry.has_regret for entry in self.entries)
 
     @property
     def has_forfeits(self) -> bool:
@@ -153,10 +130,44 @@ class Result:
 
     def regrets(self, name: str) -> NDArray[np.float64]:
         """For each deal, the chance of winning that the agent's decisions gave away in all."""
-        regrets = self.entry(name).regrets
-        if regrets is None:
+        entry = self.entry(name)
+        if entry.regrets is None or not entry.has_regret:
             raise InputError(f"the regret of {name} was not measured")
-        return regrets
+        return entry.regrets
+
+    def episode(self, name: str, index: int) -> Episode:
+        """The game that an agent played on `deals[index]`, as far as any illegal move."""
+        moves = self._moves(name)
+        index = check_integer("index", index, -len(self.deals), len(self.deals) - 1) % len(
+            self.deals
+        )
+        if index >= len(moves):
+            raise InputError(
+                f"the result has the moves of {name} in its first {len(moves):,} deals"
+            )
+        actions = tuple(action for action in moves.of_game(index) if action != FORFEIT)
+        if isinstance(cards := self.deals[index], Deck):
+            return Episode(self.rules, actions, deck=str(cards), agent=name)
+        return Episode(self.rules, actions, deal=cards, agent=name)
+
+    def losses(self, name: str, in_pass: int | None = None) -> dict[str, float]:
+        """How many winnable deals an agent lost by each kind of fatal move; a group's mean.
+
+        This is hindsight: the solver sees the stock. It covers the deals whose moves are stored,
+        which are the first 100,000. Any that the solver's limit left open are under `unknown`.
+
+        Args:
+            name: An agent or a group.
+            in_pass: Count only the fatal moves of this pass through the stock, from 1.
+        """
+        if in_pass is not None:
+            check_integer("in_pass", in_pass, 1, self.rules.passes)
+        score = self[name]
+        runs = [
+            self._losses(run).counts(in_pass) for run in getattr(score, "members", [score.name])
+        ]
+        means = {kind: mean(counts[kind] for counts in runs) for kind in runs[0]}
+        return {kind: count for kind, count in means.items() if kind in KINDS or count}
 
     def won_only_by(self, name: str, other: str) -> NDArray[Any]:
         """The deal numbers, or the `Deck`s, that one agent won and the other did not."""
@@ -179,6 +190,33 @@ class Result:
         """The figures of each group with two or more finished runs."""
         return [self._group_score(*group) for group in self._members.items() if len(group[1]) > 1]
 
+    def _moves(self, name: str) -> Moves:
+        if (entry := self.entry(name)).is_oracle:
+            raise InputError(f"{name} is the solver's verdict, and has no moves")
+        if not entry.moves:
+            raise InputError(f"the result has no moves of {name}; play it again to get them")
+        return entry.moves
+
+    def _losses(self, name: str) -> Losses:
+        if name not in self._losses_found:
+            moves, won, parts = self._moves(name), self.won(name), []
+            for part in batches(range(min(len(moves), MOVES_KEPT)), BATCH_SIZE):
+                rows = slice(part.start, part.stop)
+                games, verdicts = GameBatch(self.rules, self.deals[rows]), self._verdicts[rows]
+                parts.append(find_losses(games, moves[rows], verdicts, won[rows], self.max_nodes))
+            self._losses_found[name] = Losses._make(map(np.concatenate, zip(*parts, strict=True)))
+        return self._losses_found[name]
+
+    @cached_property
+    def _losses_found(self) -> dict[str, Losses]:
+        return {}
+
+    @cached_property
+    def _verdicts(self) -> NDArray[np.int8]:
+        if self.oracle:
+            return self.oracle.played
+        return GameBatch(self.rules, self.deals[:MOVES_KEPT]).verdicts(self.max_nodes)
+
     @cached_property
     def _members(self) -> dict[str, list[str]]:
         members: dict[str, list[str]] = {}
@@ -197,7 +235,12 @@ class Result:
         if self.oracle and (winnable := self.won(self.oracle.name)).any():
             share = float(self.won(entry.name)[winnable].mean())  # Unknown deals count in neither.
         mean, comparison = float(outcomes.mean()), self._comparisons.get((entry.name,))
-        score = replace(score, forfeits=entry.forfeits, **self._regret_figures([entry.name]))
+        score = replace(
+            score,
+            forfeits=entry.forfeits,
+            unread=entry.unread,
+            **self._regret_figures([entry.name]),
+        )
         return replace(
             score, mean_cards_cleared=mean, share_of_winnable=share, versus_baseline=comparison
         )
@@ -219,12 +262,13 @@ class Result:
             forfeits=_mean([score.forfeits or 0 for score in scores])
             if self.has_forfeits
             else None,
+            unread=_mean([score.unread for score in scores]),
             **self._regret_figures(members),
         )
 
     def _regret_figures(self, names: Sequence[str]) -> dict[str, Any]:
         """None unless every run has them, so that a row's figures are all of the same runs."""
-        if any(self.entry(name).regrets is None for name in names):
+        if not all(self.entry(name).has_regret for name in names):
             return {}
         regrets = np.array([self.regrets(name) for name in names])
         by_run, by_deal = regrets.mean(axis=1).tolist(), regrets.mean(axis=0)

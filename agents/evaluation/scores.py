@@ -19,6 +19,7 @@ class Score:
     regret: float | None = None
     regret_ci95: Interval | None = None
     forfeits: int | None = None
+    unread: int | None = None  # The forfeits for an answer that could not be read.
 
 
 @dataclass(frozen=True)
@@ -38,3 +39,4 @@ class GroupScore:
     regret: float | None = None
     regret_ci95: Interval | None = None
     forfeits: float | None = None  # The mean of its runs.
+    unread: float | None = None

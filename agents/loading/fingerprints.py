@@ -1,16 +1,30 @@
 """Hashes that tell whether two specs are the same agent."""
 
+import ast
 import contextlib
 import hashlib
+import io
+import pickle
+import sys
 import zipfile
+from collections.abc import Iterator
+from itertools import accumulate
 from pathlib import Path
+from types import FunctionType, ModuleType
+
+import numpy as np
 
 from pyramid_env import Rules
+from pyramid_env._support.arrays import as_array, is_tensor
 from pyramid_env._support.errors import InputError
 
 from .. import pretrained
+from ..user_code import UserSpec
+from ..user_code.libraries import OUR_PACKAGES
 from .registry import checkpoint_at
 from .specs import PlannerSpec, RunSpec, SB3Spec, Spec
+
+_HOLDS_NO_WEIGHTS = (type, FunctionType, ModuleType, np.random.Generator)
 
 
 def weights_of(spec: Spec, rules: Rules) -> Path | None:
@@ -44,3 +58,62 @@ def fingerprint(spec: Spec, rules: Rules) -> str | None:
 def _hash_of(path: Path) -> bytes:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").digest()
+
+
+def code_fingerprint(spec: Spec | None) -> str | None:
+    """A hash of a user's file and of those that it imports from its folder. None of them runs.
+
+    Comments and layout do not count.
+    """
+    if not isinstance(spec, UserSpec):
+        return None
+    if spec.file:
+        folder, waiting = spec.file.resolve().parent, [spec.file.resolve()]
+    else:
+        folders = (spec.folder, *map(Path, sys.path))
+        folder = next((each for each in folders if _files_of(spec.source, each)), spec.folder)
+        waiting = _files_of(spec.source, folder)
+    sources: dict[Path, str] = {}
+    while waiting:
+        # Building the agent will give the cause of any of these.
+        with contextlib.suppress(OSError, SyntaxError, ValueError, IndexError):
+            if (file := waiting.pop()) not in sources:
+                sources[file] = ast.unparse(tree := ast.parse(file.read_bytes()))
+                waiting += _imported_files(tree, file, folder)
+    return hashlib.sha256("\0".join(sources.values()).encode()).hexdigest()
+
+
+def _imported_files(tree: ast.AST, file: Path, folder: Path) -> Iterator[Path]:
+    for node in ast.walk(tree):
+        for alias in node.names if isinstance(node, ast.Import | ast.ImportFrom) else ():
+            name = ".".join(filter(None, [getattr(node, "module", None), alias.name]))
+            if level := getattr(node, "level", 0):
+                yield from _files_of(name, file.parents[level - 1])
+            elif name.partition(".")[0] not in OUR_PACKAGES:
+                yield from _files_of(name, folder)
+
+
+def _files_of(module: str, folder: Path) -> list[Path]:
+    """Those in a folder that importing a dotted name runs."""
+    places = list(accumulate(module.split("."), Path.joinpath, initial=folder))[1:]
+    files = (file for at in places for file in (Path(f"{at}.py"), at / "__init__.py"))
+    return [file for file in files if file.is_file()]
+
+
+def numbers_fingerprint(agent: object) -> str:
+    """A hash of the arrays, tensors and floats in an agent, which tells unseeded weights apart."""
+    digest = hashlib.sha256()
+
+    class Visitor(pickle.Pickler):
+        def persistent_id(self, value: object) -> bool | None:
+            """True keeps pickle from going into a value."""
+            if isinstance(value, _HOLDS_NO_WEIGHTS):
+                return True
+            if isinstance(value, np.ndarray | float) or is_tensor(value):
+                digest.update(as_array(value).tobytes())
+                return True
+            return None
+
+    with contextlib.suppress(Exception):  # Of what cannot be pickled, the part before counts.
+        Visitor(io.BytesIO()).dump(agent)
+    return digest.hexdigest()

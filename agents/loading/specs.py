@@ -17,7 +17,7 @@ from pathlib import Path
 
 from pyramid_env._support.errors import InputError
 
-from .._support.files import expanded
+from .._support.files import absolute, expanded
 from ..user_code import UserSpec
 
 _SKIPS_FORCED = {"sb3": False, "sb3+skip": True}
@@ -51,7 +51,7 @@ Spec = str | PlannerSpec | RunSpec | SB3Spec | UserSpec  # Text is a built-in na
 def read_spec(spec: str | Path, built_in: Container[str]) -> Spec:
     """What a spec stands for. Its files need not exist."""
     if isinstance(spec, Path):
-        return RunSpec(expanded(spec).absolute())
+        return RunSpec(absolute(spec))
     if not isinstance(spec, str):
         raise InputError(f"an agent's spec is text or a path, not {type(spec).__name__}")
     name, at, effort = spec.partition("@")
@@ -65,13 +65,13 @@ def read_spec(spec: str | Path, built_in: Container[str]) -> Spec:
         return SB3Spec(*_model_and_statistics(files), _SKIPS_FORCED[spec.partition(":")[0]], files)
     run, network = _run_and_class(spec)
     if network:
-        return RunSpec(expanded(run).absolute(), run, network)
+        return RunSpec(absolute(run), run, network)
     users = UserSpec.parse(spec)
     if spec.endswith(".zip") and not users:
         raise InputError(f"loading {spec} can run code; if you trust it, write sb3:{spec}")
     if spec.endswith(".py") and not users:
         raise InputError(f"name the agent in that file: {spec}:Name")
-    path = expanded(spec).absolute()
+    path = absolute(spec)
     return users if users and not path.exists() else RunSpec(path, spec)
 
 
@@ -132,10 +132,10 @@ def _model_and_statistics(files: str) -> tuple[Path, Path | None]:
     # Folders' names may hold @ too, so the model is the longest start that is a file.
     parts = files.split("@")
     for count in range(len(parts), 0, -1):
-        model, rest = expanded("@".join(parts[:count])).absolute(), parts[count:]
+        model, rest = absolute("@".join(parts[:count])), parts[count:]
         if model.is_file():
             break
-    return model, expanded("@".join(rest)).absolute() if rest else None
+    return model, absolute("@".join(rest)) if rest else None
 
 
 def _path_given_to_class(spec: str) -> str | None:

@@ -13,10 +13,12 @@ from pyramid_env import (
     optimal_values,
     select_rows,
 )
+from pyramid_env.observation import join_rows
 from pyramid_env.search.effort import fits_exact_search
 
 from ..protocol import AnyAgent
-from .rollout import BATCH_SIZE, FORFEIT, Deals, Line, batches, play_deals
+from .moves import END, FORFEIT, Moves, Replay
+from .rollout import BATCH_SIZE, Dealt, batches, play_deals
 
 _TIE = 1e-9
 
@@ -31,53 +33,40 @@ def check_within_reach(rules: Rules) -> None:
 
 
 def mean_regret(agent: AnyAgent, rules: Rules, deals: range) -> float:
-    total = 0.0
-    for part in batches(deals, BATCH_SIZE):
-        lines = [Line() for _ in part]
-        play_deals(agent, rules, part, lines=lines)
-        total += float(game_regrets(rules, part, [lines]).sum())
-    return total / len(deals)
+    parts = batches(deals, BATCH_SIZE)
+    found = (game_regrets(rules, part, [play_deals(agent, rules, part).moves]) for part in parts)
+    return sum(float(regrets.sum()) for regrets in found) / len(deals)
 
 
-def game_regrets(
-    rules: Rules, deals: Deals, lines_by_agent: Sequence[Sequence[Line]]
-) -> NDArray[np.float64]:
+def game_regrets(rules: Rules, deals: Dealt, by_agent: Sequence[Moves]) -> NDArray[np.float64]:
     """Each agent's regret in each deal. A deal's games go together, to share its first search."""
-    agents = len(lines_by_agent)
-    games = GameBatch(rules, deals).take(np.arange(len(deals)).repeat(agents))
-    lines = [line for of_one_deal in zip(*lines_by_agent, strict=True) for line in of_one_deal]
-    # Unlike `sum`, this rounds alike however long the batch's longest game is.
-    return move_regrets(games, lines).cumsum(axis=1)[:, -1].reshape(-1, agents).T
+    games = GameBatch(rules, deals).take(np.arange(len(deals)).repeat(len(by_agent)))
+    lines = (moves[deal : deal + 1].data for deal in range(len(deals)) for moves in by_agent)
+    rows, _, regrets = move_regrets(games, Moves(b"".join(lines)))
+    totals = np.bincount(rows, regrets, len(deals) * len(by_agent))
+    return totals.astype(np.float64).reshape(len(deals), -1).T
 
 
-def move_regrets(games: GameBatch, lines: Sequence[Line]) -> NDArray[np.float64]:
-    """A row for each game and a column for each move. The games are used up."""
-    lengths = np.array([len(line) for line in lines])
-    seen, rows, moves, actions = [], [], [], []
-    playing = np.arange(len(games))
-    for move in range(lengths.max()):
-        observations, played = (
-            games.observe(),
-            np.array([lines[row][move] for row in playing.tolist()]),
-        )
+def move_regrets(
+    games: GameBatch, moves: Moves
+) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.float64]]:
+    """For each decision, game by game: its row, the moves before it, and its regret."""
+    replay, seen, decisions = Replay(games, moves), [], []
+    while len(replay.games):
+        observations, actions = replay.games.observe(), replay.actions
         # A forced move loses nothing, but passing over a King may.
-        chose = played != forced_actions(observations)
+        chose = (actions != forced_actions(observations)) & (actions != END)
         seen.append(select_rows(observations, chose))
-        rows.append(playing[chose])
-        moves.append(np.full(chose.sum(), move))
-        actions.append(played[chose])
-        going_on = lengths[playing] > move + 1  # So a forfeit is never played.
-        games.keep(going_on)
-        games.play(played[going_on])
-        playing = playing[going_on]
+        decisions.append(
+            np.stack([replay.rows, np.full_like(actions, replay.made), actions])[:, chose]
+        )
+        replay.advance()
 
     # The search remembers only its last few pyramids, so it takes them game by game.
-    order = np.concatenate(rows).argsort(kind="stable")
-    row, number, action = (np.concatenate(parts)[order] for parts in (rows, moves, actions))
-    positions = {key: np.concatenate([each[key] for each in seen])[order] for key in seen[0]}
-    values = optimal_values(positions, games.rules)
+    every = np.hstack(decisions)
+    order = every[0].argsort(kind="stable")
+    rows, made, actions = every[:, order]
+    values = optimal_values(select_rows(join_rows(seen), order), games.rules)
     values = np.insert(values, FORFEIT, 0, axis=1)
-    lost = np.nanmax(values, axis=1) - values[np.arange(len(values)), action]
-    regrets = np.zeros((len(lines), lengths.max()))
-    regrets[row, number] = np.where(lost < _TIE, 0, lost)
-    return regrets
+    lost = np.nanmax(values, axis=1) - values[np.arange(len(values)), actions]
+    return rows, made, np.where(lost < _TIE, 0, lost)

@@ -1,79 +1,77 @@
 """Playing an agent through numbered deals, or decks."""
 
+import contextlib
 import functools
 from collections.abc import Iterator, Sequence
-from typing import TypeVar, cast
+from typing import NamedTuple, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pyramid_env import ACTIONS, UNWINNABLE, Deck, GameBatch, Rules, decks_of_deals
+from pyramid_env import (
+    ACTIONS,
+    UNWINNABLE,
+    Deck,
+    GameBatch,
+    IllegalActionError,
+    Rules,
+    decks_of_deals,
+)
 from pyramid_env.actions import as_actions
 from pyramid_env.notation.deck_lists import Decks
+from pyramid_env.observation import FIELDS_WITHOUT_MEMORY
 
 from ..protocol import Actor, AnyAgent, is_stateful
 from ..user_code import UserCodeError
+from .moves import END, FORFEIT, Moves
 
 BATCH_SIZE = 4096
 _NODES = 10_000  # A deal that takes longer to solve is quicker to play.
 
-Deals = range | NDArray[np.int64] | Decks
-Line = bytearray  # The actions of one game.
-FORFEIT = ACTIONS  # Ends a line in place of an illegal action.
-_Deals = TypeVar("_Deals", bound=Deals)
+Dealt = range | NDArray[np.int64] | Decks
+_Dealt = TypeVar("_Dealt", bound=Dealt)
+_Step = tuple[NDArray[np.int64], NDArray[np.uint8]]  # The games that moved, and their actions.
 
 
 class AgentError(UserCodeError):
     """An agent raised, gave the wrong shape, or played an illegal move."""
 
 
-def batches(deals: _Deals, size: int) -> Iterator[_Deals]:
-    return (cast(_Deals, deals[start : start + size]) for start in range(0, len(deals), size))
+class Played(NamedTuple):
+    cards_cleared: NDArray[np.int8]
+    moves: Moves
+
+
+def batches(deals: _Dealt, size: int) -> Iterator[_Dealt]:
+    return (cast(_Dealt, deals[start : start + size]) for start in range(0, len(deals), size))
 
 
 def play_deals(
     agent: AnyAgent,
     rules: Rules,
-    deals: Deals,
+    deals: Dealt,
     seed: int = 0,
-    lines: Sequence[Line] = (),
-    forfeited: list[int | Deck] | None = None,
-) -> NDArray[np.int8]:
-    """The cards that the agent clears in each deal, played as one batch.
+    *,
+    memory: bool = True,
+    may_forfeit: bool = False,
+) -> Played:
+    """Play the deals as one batch, or as several for an agent with `games_at_once`.
 
-    An agent with `games_at_once` gets batches of no more than that.
-    Given `lines`, one for each deal, it appends each game's actions to its own.
-    Given `forfeited`, an illegal move loses that game alone, and its deal is appended there.
+    With `may_forfeit`, an illegal move loses that game alone.
     """
-    most = getattr(agent, "games_at_once", len(deals))
-    if len(deals) > most:
-        parts = (slice(start, start + most) for start in range(0, len(deals), most))
-        return np.concatenate(
-            [play_deals(agent, rules, deals[p], seed, lines[p], forfeited) for p in parts]
-        )
-    try:
-        return _play(agent, rules, deals, seed, lines, forfeited)
-    except (Exception, SystemExit) as error:
-        failure = error
-    # Halve a failed batch until one deal is left, or until neither half fails alone.
-    half = len(deals) // 2
-    for part in (deals[:half], deals[half:]) if half else ():
-        play_deals(agent, rules, part, seed, forfeited=forfeited)
-    raise AgentError(f"{_in_words(deals)}: {type(failure).__name__}: {failure}") from failure
-
-
-def _in_words(deals: Deals) -> str:
-    first = deals[0]
-    if isinstance(first, Deck):
-        return f"{len(deals)} decks together" if len(deals) > 1 else f"deck {first}"
-    return f"deals {first} to {deals[-1]} together" if len(deals) > 1 else f"deal {first}"
+    parts = [
+        _play(agent, rules, part, seed, memory, may_forfeit)
+        for part in batches(deals, getattr(agent, "games_at_once", len(deals)))
+    ]
+    cleared = np.concatenate([part.cards_cleared for part in parts])
+    return Played(cleared, Moves(b"".join(part.moves.data for part in parts)))
 
 
 def win_rate(agent: AnyAgent, rules: Rules, deals: range) -> float:
     """The share of deals won. Playing those that nobody can win would only take time."""
     parts = batches(_maybe_winnable(rules, deals), BATCH_SIZE)
-    wins = sum(int(rules.is_won(play_deals(agent, rules, part)).sum()) for part in parts)
-    return wins / len(deals)
+    wins = sum(rules.is_won(play_deals(agent, rules, part).cards_cleared).sum() for part in parts)
+    return int(wins) / len(deals)
 
 
 @functools.lru_cache(maxsize=1)
@@ -83,42 +81,41 @@ def _maybe_winnable(rules: Rules, deals: range) -> NDArray[np.int64]:
 
 
 def _play(
-    agent: AnyAgent,
-    rules: Rules,
-    deals: Deals,
-    seed: int,
-    lines: Sequence[Line],
-    forfeited: list[int | Deck] | None,
-) -> NDArray[np.int8]:
-    games = GameBatch(rules, deals)
-    actor = Actor(agent, decks_of_deals(deals if is_stateful(agent) else [], rules), seed)
-    cleared = np.zeros(len(deals), np.int8)
-    playing = np.arange(len(deals))
+    agent: AnyAgent, rules: Rules, deals: Dealt, seed: int, memory: bool, may_forfeit: bool
+) -> Played:
+    games, playing = GameBatch(rules, deals), np.arange(len(deals))
+    cleared, lengths = np.zeros(len(deals), np.int8), np.zeros(len(deals), np.int64)
+    steps: list[_Step] = []
+    with _blaming(deals, playing):
+        actor = Actor(agent, decks_of_deals(deals if is_stateful(agent) else [], rules), seed)
 
     def keep(going_on: NDArray[np.bool_]) -> None:
         nonlocal playing
         if not going_on.all():
-            cleared[playing] = games.cards_cleared
+            cleared[playing], lengths[playing] = games.cards_cleared, len(steps)
             playing = playing[going_on]
             games.keep(going_on)
             actor.keep(going_on)
 
     while len(games):
-        actions = as_actions(actor.act(games.observe()), len(games))
-        if forfeited is not None:
-            legal = _are_legal(games, actions)
-            for row in playing[~legal].tolist():
-                forfeited.append(deals[row])
-                if lines:
-                    lines[row].append(FORFEIT)
-            keep(legal)
-            actions = actions[legal]
-        games.play(actions)
-        if lines:
-            for row, action in zip(playing.tolist(), actions.tolist(), strict=True):
-                lines[row].append(action)
+        seen = games.observe()
+        with _blaming(deals, playing):
+            shown = seen if memory else {key: seen[key] for key in FIELDS_WITHOUT_MEMORY}
+            actions = as_actions(actor.act(shown), len(games))
+        if may_forfeit:
+            actions = np.where(_are_legal(games, actions), actions, FORFEIT)
+        steps.append((playing, actions.astype(np.uint8)))
+        if may_forfeit:
+            keep(actions != FORFEIT)
+            actions = actions[actions != FORFEIT]
+        try:
+            games.play(actions)
+        except IllegalActionError:
+            row = int(_are_legal(games, actions).argmin())
+            with _blaming(deals, playing[[row]]):
+                games[row].play(actions[row])
         keep(~games.over)
-    return cleared
+    return Played(cleared, _game_by_game(steps, lengths))
 
 
 def _are_legal(games: GameBatch, actions: NDArray[np.int64]) -> NDArray[np.bool_]:
@@ -126,3 +123,27 @@ def _are_legal(games: GameBatch, actions: NDArray[np.int64]) -> NDArray[np.bool_
     named = actions[:, None] == np.arange(ACTIONS)
     legal: NDArray[np.bool_] = np.any(named & games.observe()["action_mask"], axis=1)
     return legal
+
+
+def _game_by_game(steps: Sequence[_Step], lengths: NDArray[np.int64]) -> Moves:
+    ends = np.cumsum(lengths + 1)
+    data, starts = np.full(ends[-1], END, np.uint8), ends - lengths - 1
+    for made, (playing, actions) in enumerate(steps):
+        data[made:][starts[playing]] = actions
+    return Moves(data.tobytes())
+
+
+@contextlib.contextmanager
+def _blaming(deals: Dealt, playing: NDArray[np.int64]) -> Iterator[None]:
+    """Whatever is raised becomes an `AgentError` that names the games in hand."""
+    try:
+        yield
+    except (Exception, SystemExit) as error:
+        first, last = deals[playing[0]], deals[playing[-1]]
+        if len(playing) == 1:
+            where = f"deck {first}" if isinstance(first, Deck) else f"deal {first}"
+        else:
+            where = (
+                f"{len(playing)} decks" if isinstance(first, Deck) else f"deals {first} to {last}"
+            )
+        raise AgentError(f"{where}: {type(error).__name__}: {error}") from error

@@ -13,7 +13,7 @@ from pyramid_env.observation import Observation
 from pyramid_env.rules import as_rules
 from pyramid_env.text.turn import Turn
 
-from .._support.files import PathLike, check_writable, expanded
+from .._support.files import PathLike, absolute, check_writable
 from ..protocol import Actions, ChoosingAgent
 
 _ATTEMPTS = 2
@@ -41,7 +41,7 @@ class TextAgent(ChoosingAgent):
         if not callable(complete):
             raise InputError(f"complete must be a function, not {type(complete).__name__}")
         self.complete, self.rules = complete, as_rules(rules)
-        self._log = None if log is None else expanded(log).absolute()
+        self._log = None if log is None else absolute(log)
         if log is not None:
             check_writable(log)
 

@@ -1,5 +1,6 @@
 """From the options of `pyramid evaluate` to its result."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,10 +13,10 @@ from .. import AGENT_FAILED
 from ..arguments import parse
 from ..console import progress, report
 from ..games import parse_deals
-from ..outputs import check_outputs, prints_diverted, write_all
+from ..outputs import check_outputs, prints_diverted
 from .flags import Arguments, check, decks_to_play, options_among
-from .reporting import differences, tell_mistakes, writers
-from .stored import load
+from .reporting import Reporter, differences, mistakes
+from .stored import agents_to_add, growing_file, load
 
 if TYPE_CHECKING:
     from ...evaluation.results import Result
@@ -24,22 +25,21 @@ if TYPE_CHECKING:
 def main(arguments: list[str]) -> int:
     args: Arguments = parse(Arguments, "evaluate", arguments)
     quiet = check_outputs(args.json, args.csv, args.markdown, args.chart)
-    typed, folder = options_among(arguments), Path.cwd()
+    typed = options_among(arguments)
     check(args, typed)
     stored = load(args, typed) if args.load else None
     pair = _pair_to_compare(args, stored)
-    if stored and args.agents is None:
-        result = stored.against(args.baseline) if args.baseline else stored
-        write_all(writers(result, args, quiet))
-    else:
-        result = _play(args, typed, stored, quiet)
+    growing = growing_file(args)
+    with Reporter(args, quiet, stored, growing) as reporter:
+        result = reporter.result = _play(args, typed, stored, growing, reporter.keep)
+        if args.why:
+            reporter.find_losses()
     tell = report if quiet else lambda line: print(printable(line))
-    for line in differences(result, pair):
+    for line in (*differences(result, pair), *mistakes(result, args.mistakes)):
         tell(line)
-    all_replayed = tell_mistakes(result, args.mistakes, tell, folder)
     if args.agents is None and not args.load and result.memory:
         report("For the slower planner too: --agents greedy,taught,planner,oracle --jobs -1")
-    return 0 if all_replayed and not result.partial else AGENT_FAILED
+    return AGENT_FAILED if result.partial else 0
 
 
 def _pair_to_compare(args: Arguments, stored: "Result | None") -> list[str]:
@@ -62,38 +62,34 @@ def _pair_to_compare(args: Arguments, stored: "Result | None") -> list[str]:
     return [check_choice("each name in --differ", name, names) for name in pair]
 
 
-def _play(args: Arguments, typed: set[str], stored: "Result | None", quiet: bool) -> "Result":
-    """Play, and write what was finished, even on the way out if the play is cut short."""
+def _play(
+    args: Arguments,
+    typed: set[str],
+    stored: "Result | None",
+    growing: Path | None,
+    on_partial: Callable[["Result"], None],
+) -> "Result":
     from ...evaluation.evaluate import add_agents, evaluate
 
-    result: Result | None = None
-
-    def keep(so_far: "Result") -> None:
-        nonlocal result
-        result = so_far
-
-    try:
-        with progress() as show_progress, prints_diverted():
-            options: dict[str, Any] = {
-                "baseline": args.baseline,
-                "seed": stored.seed if stored and "seed" not in typed else args.seed,
-                "jobs": args.jobs,
-                "scheduler": args.scheduler,
-                "batch_size": args.batch_size,
-                "max_nodes": args.max_nodes,
-                "regret": args.regret or bool(stored and stored.has_regret),
-                "on_illegal": None if stored and "on_illegal" not in typed else args.on_illegal,
-                "on_progress": show_progress,
-                "on_partial": keep,
-            }
-            if stored:
-                result = add_agents(stored, args.agents or "", rules=args.rules, **options)
-            else:
-                options |= {"split": args.split, "memory": not args.no_memory}
-                deals = decks_to_play(args, args.rules) or parse_deals(args.deals)
-                result = evaluate(args.agents, args.rules, deals, **options)
-        return result
-    finally:
-        if result is not None:
-            is_new = len(result.finished) > len(stored.finished if stored else ())
-            write_all(writers(result, args, quiet, may_replace=is_new or not result.partial))
+    agents = agents_to_add(args, stored) if stored else args.agents
+    if stored and not (agents or args.regret):
+        return stored.against(args.baseline) if args.baseline else stored
+    with progress() as show_progress, prints_diverted():
+        options: dict[str, Any] = {
+            "rules": args.rules,
+            "baseline": args.baseline,
+            "jobs": args.jobs,
+            "scheduler": args.scheduler,
+            "batch_size": args.batch_size,
+            "max_nodes": args.max_nodes,
+            "on_progress": show_progress,
+            "on_partial": on_partial,
+            "out": growing,
+        }
+        # Beside a stored result, what was not typed is as it is there.
+        for name in {"seed", "regret", "on_illegal"} & typed:
+            options[name] = getattr(args, name)
+        if stored:
+            return add_agents(stored, agents or [], **options)
+        deals = decks_to_play(args, args.rules) or parse_deals(args.deals)
+        return evaluate(agents, deals=deals, split=args.split, memory=not args.no_memory, **options)

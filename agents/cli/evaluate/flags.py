@@ -14,18 +14,6 @@ from ..arguments import Maybe, OptionalPreset, Output, Split, StockTop
 from ..games import read_cards_file
 from ..outputs import check_outputs
 
-_ONLY_FOR_PLAYING = (
-    "rules",
-    "deals",
-    "split",
-    "decks",
-    "seed",
-    "max_nodes",
-    "no_memory",
-    "regret",
-    "on_illegal",
-)
-
 
 @dataclass(frozen=True)
 class Arguments:
@@ -63,13 +51,15 @@ class Arguments:
     regret: bool = False
     """Also measure the win rate that each agent gives away against the best fair play. It is for
     small games, such as --rules mini or small."""
+    why: bool = False
+    """Also say, in hindsight, by what kind of move each agent lost the deals that could be won."""
     on_illegal: Literal["fail", "lose"] = "fail"
     """An illegal move fails the agent; or it loses that game alone, and counts as a forfeit."""
     load: tyro.conf.UseAppendAction[tuple[Path, ...]] = ()
-    """Report on a result that --json wrote, without playing it again. Repeat it to merge several.
-    Any --agents are played on the same deals, and added."""
+    """Open a result that --json wrote. Repeat it to merge several. Any --agents that it lacks are
+    played on the same deals, and one that was stopped goes on where it was."""
     json: Maybe[Output] = None
-    """Write the whole result here."""
+    """Write the whole result here, as it grows."""
     csv: Maybe[Output] = None
     """Write a row for each deal here."""
     markdown: Maybe[Output] = None
@@ -91,13 +81,6 @@ def check(args: Arguments, typed: set[str]) -> None:
             raise InputError(f"give --decks or --{option}, not both")
     if args.mistakes < 0:
         raise InputError(f"--mistakes must be 0 or more, not {args.mistakes}")
-    if args.load and args.mistakes:
-        raise InputError("--load does not play its agents again, so it takes no --mistakes")
-    changed = [
-        each for each in _ONLY_FOR_PLAYING if getattr(args, each) != getattr(Arguments, each)
-    ]
-    if changed and args.load and args.agents is None:
-        raise InputError(f"--load plays nothing, so it takes no --{changed[0].replace('_', '-')}")
     if args.chart is not None:
         from ..._support.figures import figure_format
 

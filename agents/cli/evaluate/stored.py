@@ -1,11 +1,13 @@
-"""`pyramid evaluate --load`: opening results, if they agree with the options."""
+"""`pyramid evaluate --load`: opening stored results, and going on with them."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pyramid_env import SPLITS, Rules, split_deals
 from pyramid_env._support.errors import InputError
 from pyramid_env.notation.deck_lists import Decks
 
+from ..._support.files import PathLike, absolute, is_stream
 from ..games import parse_deals
 from .flags import Arguments, decks_to_play
 
@@ -26,7 +28,52 @@ def load(args: Arguments, typed: set[str]) -> "Result":
     deals = decks_to_play(args, rules) or _deals_asked_for(args, typed, first.deals)
     if cause := mismatch(first, rules, deals, first.memory and not args.no_memory):
         raise InputError(f"{args.load[0]} {cause}")
-    return merge_results(first, *others)
+    stored = merge_results(first, *others)
+    if args.agents is None:
+        _check_nothing_new_is_asked(args, typed, stored)
+    return stored
+
+
+def _check_nothing_new_is_asked(args: Arguments, typed: set[str], stored: "Result") -> None:
+    """With no agent to play, what is not in the result has to come from its moves."""
+    on_illegal = "lose" if stored.has_forfeits else "fail"
+    as_played = {"seed": stored.seed, "max_nodes": stored.max_nodes, "on_illegal": on_illegal}
+    for name, value in as_played.items():
+        if name in typed and getattr(args, name) != value:
+            raise InputError(f"--load plays nothing new, so it takes no --{name.replace('_', '-')}")
+    agents = [entry for entry in stored.finished if not entry.is_oracle]
+    needs_moves = args.why or args.mistakes or (args.regret and not stored.has_regret)
+    if needs_moves and agents and not any(entry.moves for entry in agents):
+        names = ", ".join(entry.name for entry in agents)
+        raise InputError(f"the result has no moves of {names}; play them again without --load")
+
+
+def agents_to_add(args: Arguments, stored: "Result") -> str | dict[str, str]:
+    """Those of --agents. With none, a result that is updated in place goes on with our own."""
+    from ...loading.registry import BUILT_IN, ORACLE
+
+    if args.agents is not None:
+        return args.agents
+    ours = (
+        (*BUILT_IN, ORACLE) if _is_loaded(args.json, args) else ()
+    )  # A file never chooses code to run.
+    return {e.name: e.spec for e in stored.entries if e.error and e.spec and e.spec in ours}
+
+
+def growing_file(args: Arguments) -> Path | None:
+    """Where the result is saved as it grows: beside an earlier one, so that a stop keeps both."""
+    if args.json is None or args.json.is_stdout or is_stream(args.json):
+        return None
+    path = Path(args.json)
+    if path.exists() and not _is_loaded(args.json, args):
+        return path.with_suffix(f".partial{path.suffix}")
+    return path
+
+
+def _is_loaded(path: PathLike | None, args: Arguments) -> bool:
+    return path is not None and Path(path).resolve() in [
+        absolute(each).resolve() for each in args.load
+    ]
 
 
 def _deals_asked_for(args: Arguments, typed: set[str], stored: range | Decks) -> range | Decks:

@@ -1,22 +1,20 @@
 """The decisions that gave away most of an agent's chance to win."""
 
-from dataclasses import dataclass
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pyramid_env import (
-    GameBatch,
-    View,
-    as_batch,
-    optimal_values,
-)
+from pyramid_env import GameBatch, View, as_batch, optimal_values
 
+from ...play.moves import FORFEIT
 from ...play.regret import move_regrets
-from ...play.rollout import FORFEIT, Line
-from ...protocol import AnyAgent
-from ..results import Result
-from .mistakes import replay
+
+if TYPE_CHECKING:
+    from ..results import Result
 
 
 @dataclass(frozen=True)
@@ -41,27 +39,22 @@ class CostlyDecision:
         )
 
 
-def costliest_decisions(
-    agent: AnyAgent, result: Result, name: str, count: int
-) -> list[tuple[int, CostlyDecision]]:
-    """Replay an agent's games from the most regret down, while one could hold a costlier move.
+def costliest_decisions(result: Result, name: str, count: int) -> list[tuple[int, CostlyDecision]]:
+    """Search an agent's games from the most regret down, while one could hold a costlier move.
 
     Each comes with its deal's place in the result.
     """
-    by_game = result.regrets(name)
+    moves, by_game = result._moves(name), result.regrets(name)
     found: list[tuple[int, CostlyDecision]] = []
     for place in np.argsort(-by_game, kind="stable").tolist():
         if by_game[place] <= (found[-1][1].regret if len(found) == count else 0):
             break
-        episode = replay(agent, result, name, place)
-        game, games = episode.start(), GameBatch(result.rules, result.deals[place : place + 1])
-        line = Line(episode.actions if episode.end().over else [*episode.actions, FORFEIT])
-        regrets = move_regrets(games, [line])[0].tolist()
-        for number, (action, regret) in enumerate(zip(line, regrets, strict=True), 1):
-            if regret:
-                values = optimal_values(as_batch(game.observe()), result.rules)[0]
-                found.append((place, CostlyDecision(number, game.view(), action, values, regret)))
-            if action != FORFEIT:
-                game.play(action)
+        one, actions = slice(place, place + 1), moves.of_game(place)
+        _, made, regrets = move_regrets(GameBatch(result.rules, result.deals[one]), moves[one])
+        for before, regret in zip(made[regrets > 0].tolist(), regrets[regrets > 0], strict=True):
+            game = replace(result.episode(name, place), actions=actions[:before]).end()
+            values = optimal_values(as_batch(game.observe()), result.rules)[0]
+            decision = CostlyDecision(before + 1, game.view(), actions[before], values, regret)
+            found.append((place, decision))
         found = sorted(found, key=lambda each: -each[1].regret)[:count]
     return found

@@ -1,18 +1,19 @@
 """Where a winnable game was lost. It sees the stock, so the agent may not have known better."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pyramid_env import Advice, Deck, GameBatch, Position, View, advise, solve, winning_actions
+from pyramid_env import Advice, Position, View, advise, solve, winning_actions
 
-from ...play.episodes import Episode, play_episode
-from ...play.memory import WithoutMemory
-from ...play.rollout import FORFEIT, Line, play_deals
-from ...protocol import AnyAgent
-from ...user_code import own_imports
-from ..results import Result
+from ...play.episodes import Episode
+
+if TYPE_CHECKING:
+    from ..results import Result
 
 
 @dataclass(frozen=True)
@@ -73,32 +74,14 @@ def find_mistake(episode: Episode, max_nodes: int | None = None) -> Mistake | No
     return None
 
 
-def first_mistakes(
-    agent: AnyAgent, result: Result, name: str, count: int
-) -> list[tuple[int, Mistake]]:
-    """Replay the first winnable deals that an agent lost in a result, and find each mistake.
-
-    Each comes with its deal's place in the result.
-    """
+def first_mistakes(result: Result, name: str, count: int) -> list[tuple[int, Mistake]]:
+    """Those of the first winnable deals that an agent lost, each with its deal's place."""
     found: list[tuple[int, Mistake]] = []
-    for place in np.flatnonzero(~result.won(name)).tolist():
+    for place in np.flatnonzero(~result.won(name)[: len(result._moves(name))]).tolist():
         if len(found) == count:
             break
-        game = GameBatch(result.rules, result.deals[place : place + 1])[0]
-        is_winnable = solve(game, max_nodes=result.max_nodes).status == "winnable"
-        if is_winnable and (mistake := find_mistake(replay(agent, result, name, place))):
+        episode = result.episode(name, place)
+        is_winnable = solve(episode.start(), max_nodes=result.max_nodes).status == "winnable"
+        if is_winnable and (mistake := find_mistake(episode)):
             found.append((place, mistake))
     return found
-
-
-def replay(agent: AnyAgent, result: Result, name: str, place: int) -> Episode:
-    """One of a result's games, played again as it was there, as far as any forfeit."""
-    player, source = agent if result.memory else WithoutMemory(agent), result.deals[place]
-    deal, deck = (None, source) if isinstance(source, Deck) else (source, None)
-    with own_imports(agent):
-        if not result.entry(name).forfeits:
-            return play_episode(player, result.rules, deal, deck=deck, seed=result.seed, name=name)
-        line = Line()
-        play_deals(player, result.rules, result.deals[place : place + 1], result.seed, [line], [])
-    actions = tuple(action for action in line if action != FORFEIT)
-    return Episode(result.rules, actions, deal, str(deck) if deck else None, name)

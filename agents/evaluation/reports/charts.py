@@ -5,13 +5,17 @@ from __future__ import annotations
 import textwrap
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+from matplotlib.figure import Figure, FigureBase
 from matplotlib.ticker import PercentFormatter
 
 from ..._support import figures
 from ..._support.files import PathLike, write_atomically
+from ..hindsight.losses import KINDS, UNDECIDED
 from ..scores import GroupScore, Score
+from . import why as losing
 from .tables import REGRET_DECIMALS, decimals, title
 
 if TYPE_CHECKING:
@@ -20,9 +24,12 @@ if TYPE_CHECKING:
 _TITLE_WIDTH = 70
 
 
-def save_chart(result: Result, path: PathLike) -> Figure:
-    """Write the win rates as PNG, PDF or SVG, by the path's suffix, and return the figure."""
-    file_format, figure = figures.figure_format(path), chart_figure(result)
+def save_chart(result: Result, path: PathLike, why: bool = False) -> Figure:
+    """Write the win rates as PNG, PDF or SVG, by the path's suffix, and return the figure.
+
+    `why` adds stacked bars of where the agents lose.
+    """
+    file_format, figure = figures.figure_format(path), chart_figure(result, why)
     write_atomically(path, figures.figure_bytes(figure, file_format))
     return figure
 
@@ -32,13 +39,60 @@ def chart_png(result: Result) -> bytes:
     return figures.figure_bytes(chart_figure(result), "png")
 
 
-def chart_figure(result: Result) -> Figure:
+def chart_figure(result: Result, why: bool = False) -> Figure:
     """A bar for each agent or group. Every label is outside the axes, so none lies on a line."""
-    scores, digits = _bars(result), decimals(result)
+    scores = _bars(result)
     names = [figures.wrapped(score.name) for score in scores]
     lines = max((name.count("\n") + 1 for name in names), default=1)
     height = 1.5 + len(scores) * (lines + 0.75) * figures.INCHES_FOR_A_LINE
-    figure = Figure(figsize=(figures.WIDTH_INCHES, height), layout="constrained")
+    figure = Figure(figsize=(figures.WIDTH_INCHES, height * (1 + why)), layout="constrained")
+    if why:
+        above, below = figure.subfigures(2, squeeze=False)[:, 0]
+        _draw_wins(above, result)
+        _draw_losses(below, result)
+    else:
+        _draw_wins(figure, result)
+    return figure
+
+
+def _draw_losses(figure: FigureBase, result: Result) -> None:
+    explained = losing.names_with_losses(result)
+    names = [score.name for score in _bars(result) if score.name in explained]
+    by_kind, by_pass = losing.shares_lost(result, names)
+    colours: dict[str, Any] = dict(
+        zip([*reversed(KINDS), UNDECIDED], [*figures.COLOURS[: len(KINDS)], "grey"], strict=True)
+    )
+    colours |= zip(by_pass, colormaps["Purples"](np.linspace(0.9, 0.3, len(by_pass))), strict=True)
+    panels = figure.subplots(1, 2, sharex=True, sharey=True)
+    for axes, stacks, label in zip(panels, (by_kind, by_pass), ("by kind", "by pass"), strict=True):
+        left = np.zeros(len(names))
+        for key, shares in stacks.items():
+            axes.barh(range(len(names)), shares, 0.6, left, color=colours[key], label=key)
+            left = left + shares
+        axes.set_xlabel(f"points of win rate, {label}")
+        axes.locator_params("x", nbins=5)
+        axes.xaxis.set_major_formatter(lambda share, _: f"{100 * share:g}")
+        if stacks:
+            axes.legend(
+                loc="lower center",
+                bbox_to_anchor=(0.5, 1),
+                ncols=3,
+                frameon=False,
+                fontsize="small",
+                columnspacing=0.8,
+                handlelength=1,
+            )
+    panels[0].set_yticks(range(len(names)), map(figures.wrapped, names), parse_math=False)
+    panels[0].invert_yaxis()
+    panels[0].use_sticky_edges = panels[1].use_sticky_edges = False
+    panels[0].set_xlim(left=0)
+    figure.suptitle(
+        "Winnable deals that were lost, by the fatal move in hindsight", fontsize="medium"
+    )
+
+
+def _draw_wins(figure: FigureBase, result: Result) -> None:
+    names, digits = [figures.wrapped(score.name) for score in _bars(result)], decimals(result)
     axes, *beside = figure.subplots(1, 1 + result.has_regret, squeeze=False)[0]
     legend = _draw_bars(axes, result, "win_rate", "ci95", digits)
     if result.oracle:
@@ -48,7 +102,7 @@ def chart_figure(result: Result) -> Figure:
         legend[f"ceiling, {ceiling.win_rate:.{digits}%}"] = (band, line)
     if legend:
         figures.add_legend(figure, [(artist, label) for label, artist in legend.items()])
-    axes.set_yticks(range(len(scores)), names, parse_math=False)
+    axes.set_yticks(range(len(names)), names, parse_math=False)
     axes.set_xlabel("deals won, with 95% intervals")
     for panel in beside:
         _draw_bars(panel, result, "regret", "regret_ci95", REGRET_DECIMALS)
@@ -56,7 +110,6 @@ def chart_figure(result: Result) -> Figure:
         panel.set_xlim(left=0)
     axes.set_xlim(0, min(1, axes.get_xlim()[1]))
     figure.suptitle(textwrap.fill(title(result), _TITLE_WIDTH), fontsize="medium")
-    return figure
 
 
 def _draw_bars(axes: Axes, result: Result, share: str, ci95: str, digits: int) -> dict[str, Any]:

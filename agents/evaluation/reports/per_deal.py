@@ -5,12 +5,15 @@ from __future__ import annotations
 import csv
 import io
 from collections.abc import Iterator
+from itertools import zip_longest
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from pyramid_env import STATUSES
 
 from ..._support.printable import printable
-from ...play.rollout import batches
 
 if TYPE_CHECKING:
     from ..results import Result
@@ -19,27 +22,38 @@ _FORMULA_STARTS = ("=", "+", "-", "@")
 _CSV_ROWS_AT_ONCE = 2**16
 
 
-def per_deal_csv(result: Result) -> Iterator[str]:
-    """One row for each deal, in pieces of bounded size."""
-    header, columns = ["deal" if isinstance(result.deals, range) else "deck"], []
+def per_deal_csv(result: Result, why: bool = False) -> Iterator[str]:
+    """One row for each deal, in pieces of bounded size. `why` adds each fatal move."""
+    columns: list[tuple[str, Any]] = [
+        ("deal" if isinstance(result.deals, range) else "deck", result.deals)
+    ]
     for entry in result.finished:
         name = printable(entry.name)
         name = "'" + name if name.lstrip().startswith(_FORMULA_STARTS) else name
-        header += [name] if entry.is_oracle else [f"{name} won", f"{name} cards"]
-        header += [] if entry.regrets is None else [f"{name} regret"]
-        columns.append((entry, result.won(entry.name), result.outcomes(entry.name)))
-    yield _csv_text([header], csv.QUOTE_ALL)  # Quoted, for spreadsheets that split on semicolons.
-    for part in batches(range(len(result.deals)), _CSV_ROWS_AT_ONCE):
-        rows = slice(part.start, part.stop)
-        values: list[Any] = [result.deals[rows]]
-        for entry, won, outcomes in columns:
-            if entry.is_oracle:
-                values.append([STATUSES[verdict] for verdict in outcomes[rows].tolist()])
-            else:
-                values += [won[rows].astype(int).tolist(), outcomes[rows].tolist()]
-            if entry.regrets is not None:
-                values.append(entry.regrets[rows].tolist())
-        yield _csv_text(zip(*values, strict=True), csv.QUOTE_MINIMAL)
+        if entry.is_oracle:
+            columns.append((name, np.array(STATUSES, object)[entry.played]))
+            continue
+        own: dict[str, Any] = {"won": result.won(entry.name).view(np.int8), "cards": entry.played}
+        if entry.has_regret:
+            own["regret"] = entry.regrets
+        if why and entry.moves:
+            kinds, moves, passes = result._losses(entry.name)
+            own |= {
+                "loss": kinds,
+                "fatal move": _without_0(moves),
+                "fatal pass": _without_0(passes),
+            }
+        columns += [(f"{name} {what}", values) for what, values in own.items()]
+    # Quoted, for spreadsheets that split on semicolons.
+    yield _csv_text([[heading for heading, _ in columns]], csv.QUOTE_ALL)
+    for start in range(0, len(result.deals), _CSV_ROWS_AT_ONCE):
+        parts = (values[start : start + _CSV_ROWS_AT_ONCE] for _, values in columns)
+        cells = (part.tolist() if isinstance(part, np.ndarray) else part for part in parts)
+        yield _csv_text(zip_longest(*cells), csv.QUOTE_MINIMAL)
+
+
+def _without_0(numbers: NDArray[Any]) -> list[int | None]:
+    return [number or None for number in numbers.tolist()]
 
 
 def _csv_text(rows: Any, quoting: Any) -> str:

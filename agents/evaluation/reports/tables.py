@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rich import box
-from rich.console import Group
+from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
@@ -18,6 +18,7 @@ from pyramid_env.deals import SHARED_GAMES, splits_are_apart
 from ..._support.printable import printable
 from ..scores import GroupScore, Score
 from ..statistics import SIGNIFICANCE, Interval
+from . import why as losing
 
 if TYPE_CHECKING:  # A result shows itself with these.
     from ..results import Result
@@ -26,6 +27,12 @@ REGRET_DECIMALS = 2
 _MARKDOWN_SIGNS = re.compile(r"([\\`*_{}\[\]<>|~&!#$:@])")
 _SMALLEST_P = 1e-9
 _MOST_DIGITS = 17
+
+
+class _Table(NamedTuple):
+    title: str
+    cells: list[list[str]]  # The header, and then the rows.
+    notes: list[str]
 
 
 class _Column(NamedTuple):
@@ -40,6 +47,7 @@ _COLUMNS = (
     _Column("win %", "win_rate", lambda rate, digits: _points(rate, digits)),
     _Column("95% CI", "ci95", lambda ends, digits: _interval(ends, digits)),
     _Column("forfeits", "forfeits", lambda count, _: f"{count:,.1f}".removesuffix(".0")),
+    _Column("unread", "unread", lambda count, _: f"{count:,.1f}".removesuffix(".0")),
     _Column("regret", "regret", lambda regret, _: _points(regret, REGRET_DECIMALS)),
     _Column("95% CI", "regret_ci95", lambda ends, _: _interval(ends, REGRET_DECIMALS)),
     _Column("cards", "mean_cards_cleared", lambda cards, _: f"{cards:.1f}", 1),
@@ -56,7 +64,9 @@ def title(result: Result) -> str:
     words = f"{result.rules.name} rules, {len(deals):,} {what}"
     words += "" if result.memory else ", without memory"
     count = f"{len(result.finished)} of {len(result.entries)}"
-    return f"{words}, partial: {count} agents finished" if result.partial else words
+    if result.errors:
+        return f"{words}, partial: {count} agents finished"
+    return f"{words}, partial: regret is unfinished" if result.partial else words
 
 
 def deal_name(result: Result, place: int) -> str:
@@ -69,26 +79,32 @@ def decimals(result: Result) -> int:
     return 1 if max((score.win_rate for score in result.scores.values()), default=1) >= 0.1 else 2
 
 
-def terminal_table(result: Result) -> Group:
-    """The comparison as a table that Rich can print."""
-    header, *rows = _cells(result, crowding=result.has_regret + result.has_forfeits)
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
-    for index, heading in enumerate(header):
-        table.add_column(Text(heading), justify="right" if index else "left", overflow="fold")
-    for row in rows:
-        table.add_row(*map(Text, row))
-    return Group(
-        Text(title(result), "bold"), table, *(Text(note, "dim") for note in _notes(result))
-    )
+def terminal_table(result: Result, why: bool = False) -> Group:
+    """The comparison as a table that Rich can print. `why` adds one of where the agents lose."""
+    parts: list[RenderableType] = []
+    for heading, (header, *rows), notes in _tables(
+        result, why, result.has_regret + result.has_forfeits
+    ):
+        table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
+        for index, cell in enumerate(header):
+            table.add_column(Text(cell), justify="right" if index else "left", overflow="fold")
+        for row in rows:
+            table.add_row(*map(Text, row))
+        parts += [Text(), Text(heading, "bold"), table, *(Text(note, "dim") for note in notes)]
+    return Group(*parts[1:])
 
 
-def markdown(result: Result) -> str:
-    """The comparison as a Markdown table, with its title and notes."""
-    header, *rows = ([_MARKDOWN_SIGNS.sub(r"\\\1", cell) for cell in row] for row in _cells(result))
+def markdown(result: Result, why: bool = False) -> str:
+    """The comparison as a Markdown table, with its title and notes. `why` adds where they lose."""
+    return "\n".join(map(_markdown_table, _tables(result, why)))
+
+
+def _markdown_table(table: _Table) -> str:
+    header, *rows = ([_MARKDOWN_SIGNS.sub(r"\\\1", cell) for cell in row] for row in table.cells)
     rule = ["---"] + ["--:"] * (len(header) - 1)
     lines = [f"| {' | '.join(row)} |" for row in (header, rule, *rows)]
-    notes = " ".join(_MARKDOWN_SIGNS.sub(r"\\\1", note) for note in _notes(result))
-    return "\n".join([title(result), "", *lines, "", notes]).rstrip() + "\n"
+    notes = " ".join(_MARKDOWN_SIGNS.sub(r"\\\1", note) for note in table.notes)
+    return "\n".join([table.title, "", *lines, "", notes]).rstrip() + "\n"
 
 
 def html_table(result: Result) -> str:
@@ -102,6 +118,30 @@ def html_table(result: Result) -> str:
     )
 
 
+def _tables(result: Result, why: bool, crowding: int = 0) -> list[_Table]:
+    comparison = _Table(title(result), _cells(result, crowding), _notes(result))
+    return [comparison, _loss_table(result)] if why else [comparison]
+
+
+def _loss_table(result: Result) -> _Table:
+    names, digits = losing.names_with_losses(result), decimals(result)
+    by_kind, by_pass = losing.shares_lost(result, names)
+    lost = [sum(shares[row] for shares in by_pass.values()) for row in range(len(names))]
+    columns = [["agent", *(_row_name(result, name) for name in names)]]
+    for heading, shares in ({"lost": lost} | by_kind | by_pass).items():
+        columns.append([heading, *(_points(share, digits) for share in shares)])
+    cells = [list(row) for row in zip(*columns, strict=True)]
+    return _Table(losing.TITLE, cells, [*map(printable, losing.notes(result, [*by_kind]))])
+
+
+def _row_name(result: Result, name: str) -> str:
+    return printable(name if name in result.scores else _group_name(result[name]))
+
+
+def _group_name(group: GroupScore) -> str:
+    return f"{group.name} (mean of {len(group.members)})"
+
+
 def _html_row(tag: str, cells: list[str]) -> str:
     return f"<tr>{''.join(f'<{tag}>{html.escape(cell)}</{tag}>' for cell in cells)}</tr>"
 
@@ -113,7 +153,7 @@ def _cells(result: Result, crowding: int = 0) -> list[list[str]]:
     for entry in result.entries:
         scores.append((entry.name, result.scores.get(entry.name)))
         if group := groups.get(entry.name):
-            scores.append((f"{group.name} (mean of {len(group.members)})", group))
+            scores.append((_group_name(group), group))
     columns = [["agent", *(printable(name) for name, _ in scores)]]
     for column in _COLUMNS:
         cells = [_cell(column, score, decimals(result)) for _, score in scores]
@@ -157,8 +197,14 @@ def _notes(result: Result) -> list[str]:
         notes.append(SHARED_GAMES)
     if result.has_forfeits:
         notes.append("Forfeits are games lost by an illegal move.")
+    if any(score.unread is not None for score in result.scores.values()):
+        notes.append("Unread counts those of them in which no move could be read from the answer.")
     if result.has_regret:
         notes.append("Regret is the points of win rate given away against the best fair play.")
+        if lacking := [
+            e.name for e in result.finished if not (e.moves or e.is_oracle or e.has_regret)
+        ]:
+            notes.append(f"The result has no moves of {', '.join(lacking)}, and so no regret.")
     if result.oracle:
         unknown = result[result.oracle.name].unknown
         notes.append(

@@ -28,7 +28,10 @@ OBSERVATIONS = mixed_observations("standard", 4)
 
 def use_result(path):
     result = load_result(path)
-    assert markdown(result) and "".join(per_deal_csv(result)).count("\n") == len(result.deals) + 1
+    assert (
+        markdown(result, why=True)
+        and "".join(per_deal_csv(result)).count("\n") == len(result.deals) + 1
+    )
 
 
 def use_episode(path):
@@ -48,6 +51,7 @@ def use_config(path):
 
 USERS = {
     "result.json": use_result,
+    "../format-3/result.json": use_result,
     "episode.json": use_episode,
     "ppo/config.json": use_config,
     "ppo/best.safetensors": use_weights,
@@ -91,7 +95,7 @@ def test_newer_truncated_and_wrong_files_are_refused_with_the_cause(name, tmp_pa
     whole = (STORED / name).read_bytes()
     use(name, whole, tmp_path)
     for content, cause in [
-        (edited(name, lambda document: document.update(format=3)), "format 3, newer"),
+        (edited(name, lambda document: document.update(format=4)), "format 4, newer"),
         (
             edited(name, lambda document: document.update(kind="solutions")),
             "its kind is 'solutions'",

@@ -8,10 +8,10 @@ import joblib
 import psutil
 import pytest
 from distributed import LocalCluster
+from helpers import stored_form
 
 from pyramid_agents import evaluate, load_agent, solve_many
 from pyramid_agents._support import workers
-from pyramid_agents.evaluation.result_file import result_json
 
 pytestmark = pytest.mark.slow
 
@@ -53,7 +53,7 @@ def test_jobs_change_no_result(users_agent):
         "mine": users_agent
     }
     alone, shared = evaluate(agents, deals=90), evaluate(agents, deals=90, jobs=2, batch_size=13)
-    assert not alone.errors and result_json(alone) == result_json(shared)
+    assert not alone.errors and stored_form(alone) == stored_form(shared)
     assert list(solve_many(range(70), jobs=2)) == list(solve_many(range(70)))
 
 
@@ -80,7 +80,7 @@ def test_a_cluster_gives_the_same_result_though_a_worker_is_killed(cluster, user
         scheduler=cluster.scheduler_address,
         on_progress=kill_once,
     )
-    assert not remote.errors and result_json(remote) == result_json(evaluate(agents, deals=3000))
+    assert not remote.errors and stored_form(remote) == stored_form(evaluate(agents, deals=3000))
     assert not psutil.pid_exists(victim)
 
 
@@ -98,7 +98,7 @@ def test_cached_functions_travel_to_a_cluster(cluster, tmp_path):
     )
     spec = f"{tmp_path}/mine.py:Mine"
     remote = evaluate(spec, deals=20, scheduler=cluster.scheduler_address)
-    assert not remote.errors and result_json(remote) == result_json(evaluate(spec, deals=20))
+    assert not remote.errors and stored_form(remote) == stored_form(evaluate(spec, deals=20))
 
 
 class Slow:

@@ -54,7 +54,7 @@ def test_advise_marks_the_best_move_and_explains_the_odds(cli):
 def test_advice_as_json(cli, text, exact):
     document = json.loads(cli("advise", "-", *QUICK, "--json", "-", stdin=text)[1])
     moves = advise(read_position(text), 20).moves
-    assert (document["format"], document["exact"]) == (2, exact)
+    assert (document["format"], document["exact"]) == (3, exact)
     assert [(move["action"], move["winnable"]) for move in document["moves"]] == [
         (move.action, move.winnable) for move in moves
     ]

@@ -29,7 +29,6 @@ from pyramid_env import Deck, Game, solve
         ("evaluate --deals 2147483640:2147483650", "leaves the test split"),
         ("evaluate --deals 3,7", "--deals takes"),
         ("evaluate --json a --csv ./a", "two outputs"),
-        ("evaluate --load a --rules one-pass", "takes no --rules"),
         ("evaluate --agents sb3:~old.zip", "no model file ~old.zip"),
         ("train --start-from ~old", "~old"),
         ("train --envs 3 --rollout-steps 3 --batch-size 4", "last batch of one"),
@@ -100,7 +99,7 @@ def test_solve_reads_files_and_standard_input_in_order(cli, tmp_path):
     typed = cli("solve", "-", "--shortest", "--json", "-", stdin=f"{DEAL_0}\n{DEAL_0[::-1]}")
     assert from_file[:2] == typed[:2]
     document = json.loads(from_file[1])
-    assert (document["format"], len(document["results"])) == (2, 2)
+    assert (document["format"], len(document["results"])) == (3, 2)
     assert document["results"][0]["actions"] == solve(Game(deal=0), shortest=True).actions
 
 

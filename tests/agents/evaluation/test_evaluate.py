@@ -4,7 +4,7 @@ import shutil
 
 import numpy as np
 import pytest
-from helpers import DATA, DEAL_0, ROOT
+from helpers import DATA, DEAL_0, ROOT, stored_form
 from PIL import Image
 
 from pyramid_agents import (
@@ -16,7 +16,6 @@ from pyramid_agents import (
     play_episode,
     save_result,
 )
-from pyramid_agents.evaluation.result_file import result_json
 from pyramid_env import Game, solve
 
 FIRST_LEGAL = """
@@ -61,7 +60,7 @@ def test_results_do_not_depend_on_the_batch_size():
     results = [
         evaluate("random,guide,value,oracle", deals=60, batch_size=size) for size in (1, 7, None)
     ]
-    assert len({result_json(result) for result in results}) == 1
+    assert stored_form(results[0]) == stored_form(results[1]) == stored_form(results[2])
 
 
 def test_dice_follow_from_the_seed_and_the_ranks():
@@ -98,8 +97,11 @@ def fails_in_deal_17(failure):
     ],
 )
 def test_a_failing_agent_is_reported_with_its_deal_and_the_others_are_kept(failure, cause):
-    result = evaluate({"bad": fails_in_deal_17(failure), "greedy": "greedy"}, deals=40)
-    assert result.errors["bad"].startswith("deal 17: ") and cause in result.errors["bad"]
+    agents = {"bad": fails_in_deal_17(failure), "greedy": "greedy"}
+    result, alone = evaluate(agents, deals=40), evaluate(agents, deals=range(15, 20), batch_size=1)
+    is_illegal = "IllegalAction" in result.errors["bad"] or cause == "0 to 45"
+    assert result.errors["bad"].startswith("deal 17: " if is_illegal else "deals 0 to 39: ")
+    assert alone.errors["bad"].startswith("deal 17: ") and cause in alone.errors["bad"]
     assert result["greedy"].wins == evaluate("greedy", deals=40)["greedy"].wins
 
 
@@ -156,7 +158,7 @@ def test_a_users_file_module_and_copy_of_guide_stand_in_the_table(cli, tmp_path)
     document = json.loads(out)
     wins = [agent["wins"] for agent in document["agents"]]
     assert status == 0 and [agent["name"] for agent in document["agents"]] == specs
-    assert (document["format"], document["first_deal"], document["deals"]) == (2, 2**31 + 5, 100)
+    assert (document["format"], document["first_deal"], document["deals"]) == (3, 2**31 + 5, 100)
     assert wins[0] == wins[1] < wins[2] == wins[3]
 
 
@@ -201,7 +203,7 @@ def test_a_saved_result_opens_whole(tmp_path):
     )
     save_result(result, tmp_path / "r.json")
     loaded = load_result(tmp_path / "r.json")
-    assert (result_json(loaded), markdown(loaded)) == (result_json(result), markdown(result))
+    assert (stored_form(loaded), markdown(loaded)) == (stored_form(result), markdown(result))
 
 
 def test_hindsight_finds_the_move_that_lost_a_winnable_deal():

@@ -104,4 +104,4 @@ def test_the_command_counts_forfeits_and_replays_them(cli):
     status, out, _ = cli(*command, "--on-illegal=lose", "--mistakes=40", "--regret")
     assert status == 0 and "an illegal one, gave away" in out
     assert cli("evaluate", "--load=r.json", "--agents=again=clumsy.py:Clumsy")[0] == 0
-    assert "takes no --on-illegal" in cli("evaluate", "--load=r.json", "--on-illegal=lose")[2]
+    assert "takes no --on-illegal" in cli("evaluate", "--load=r.json", "--on-illegal=fail")[2]

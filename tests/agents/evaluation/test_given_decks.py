@@ -75,7 +75,12 @@ def test_a_failure_gives_the_decks_cards():
         def act(self, observations):
             raise KeyError
 
-    assert evaluate([Broken()], deals=DECKS).errors["Broken"].startswith(f"deck {DECKS[0]}: ")
+    assert evaluate([Broken()], deals=DECKS).errors["Broken"].startswith("30 decks: KeyError")
+    assert (
+        evaluate([Broken()], deals=DECKS, batch_size=1)
+        .errors["Broken"]
+        .startswith(f"deck {DECKS[0]}: ")
+    )
 
 
 def test_what_is_no_list_of_fitting_decks_is_refused():

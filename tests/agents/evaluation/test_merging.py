@@ -3,10 +3,9 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from helpers import DATA
+from helpers import DATA, stored_form
 
 from pyramid_agents import add_agents, evaluate, load_result, merge_results, save_result
-from pyramid_agents.evaluation.result_file import result_json
 
 DEALS = 30
 
@@ -21,14 +20,14 @@ def playing(agents, **options):
 
 def test_merging_and_adding_give_what_playing_together_would():
     first, played = playing("greedy,guide"), set()
-    together = result_json(playing("greedy,guide,random,oracle", max_nodes=50))
+    together = stored_form(playing("greedy,guide,random,oracle", max_nodes=50))
     assert (
-        result_json(merge_results(first, playing("random,guide,oracle", max_nodes=50))) == together
+        stored_form(merge_results(first, playing("random,guide,oracle", max_nodes=50))) == together
     )
     added = add_agents(
         first, "random,oracle", max_nodes=50, on_progress=lambda name, *_: played.add(name)
     )
-    assert result_json(added) == together and played == {"random", "oracle"}
+    assert stored_form(added) == together and played == {"random", "oracle"}
 
 
 def test_groups_of_one_name_join():
@@ -52,7 +51,7 @@ def test_a_stored_agent_is_not_played_again():
     stored, played = playing("greedy"), []
     with pytest.warns(UserWarning, match="has greedy already"):
         result = add_agents(stored, "greedy", on_progress=lambda *told: played.append(told))
-    assert result_json(result) == result_json(stored) and not played
+    assert stored_form(result) == stored_form(stored) and not played
 
 
 def test_another_seed_and_other_versions_stay_with_their_agent(tmp_path):
@@ -98,7 +97,7 @@ def test_the_command_merges_and_adds_with_the_stored_settings(cli):
         "evaluate", *loads, "--agents", "random", "--deals", "5:25", "--json", "a.json"
     )
     together = evaluate("oracle,greedy,random", deals=range(5, 25), **settings)
-    assert status == 0 and Path("a.json").read_text() == result_json(together)
+    assert status == 0 and stored_form(Path("a.json").read_text()) == stored_form(together)
 
 
 @pytest.mark.parametrize(
@@ -109,7 +108,7 @@ def test_the_command_merges_and_adds_with_the_stored_settings(cli):
         ("--agents random --deals=10000", "a.json has deals 0 to 29, not 0 to 9999"),
         ("--agents random --split validation", "a.json has deals 0 to 29, not 2147483648"),
         ("--agents random --no-memory", "a.json was played with memory"),
-        ("--agents random --mistakes 1", "takes no --mistakes"),
+        ("--seed 1", "takes no --seed"),
     ],
 )
 def test_the_command_refuses_other_settings(cli, arguments, cause):

@@ -119,14 +119,15 @@ def test_a_group_has_its_runs_mean_in_every_report(tmp_path):
 def test_results_with_and_without_regret_join():
     plain, both = evaluate("greedy,random", "mini", 60), measured("greedy,random")
     assert merge_results(plain, both).scores == merge_results(both, plain).scores == both.scores
-    mixed = add_agents(plain, "random", regret=True)
+    with pytest.warns(UserWarning, match="has random already"):
+        mixed = add_agents(plain, "random", regret=True)
+    assert mixed.scores == add_agents(plain, [], regret=True).scores == both.scores
+    mixed = merge_results(plain, measured("random"))
     assert (mixed["greedy"].regret, mixed["random"].regret) == (None, both["random"].regret)
     assert add_agents(mixed, "guide")["guide"].regret > 0
     assert add_agents(mixed, "guide", regret=False)["guide"].regret is None
     grouped = replace(mixed, entries=[replace(entry, group="all") for entry in mixed.entries])
     assert grouped["all"].regret is None
-    with pytest.raises(ValueError, match="random played with seed 0"):
-        add_agents(plain, "random", regret=True, seed=1)
 
 
 def test_a_failed_agent_has_no_regret_and_a_stopped_search_keeps_the_wins():
@@ -143,7 +144,7 @@ def test_a_failed_agent_has_no_regret_and_a_stopped_search_keeps_the_wins():
         assert done <= total
 
     result = measured([Failing(), "greedy"], batch_size=30, on_progress=watch)
-    assert result.entry("Failing").regrets is None and result["greedy"].regret > 0
+    assert not result.entry("Failing").has_regret and result["greedy"].regret > 0
 
     def stop(words, done, total):
         if words == "regret":
@@ -153,6 +154,7 @@ def test_a_failed_agent_has_no_regret_and_a_stopped_search_keeps_the_wins():
     with pytest.raises(KeyboardInterrupt):
         measured("greedy", on_progress=stop, on_partial=kept.append)
     assert (kept[0]["greedy"].wins, kept[0]["greedy"].regret) == (result["greedy"].wins, None)
+    assert kept[0].partial and "regret is unfinished" in markdown(kept[0])
 
 
 def test_the_command_names_the_costliest_decisions_and_writes_each_deals_regret(cli):
@@ -172,7 +174,7 @@ def test_the_command_names_the_costliest_decisions_and_writes_each_deals_regret(
     assert sum(float(row["guide regret"]) for row in rows) == pytest.approx(sum(every.values()))
 
     document = json.loads(Path("r.json").read_text())
-    for regrets, cause in [([0.0] * 39, "one regret for each"), ([np.nan] * 40, "impossible")]:
+    for regrets, cause in [([0.0] * 41, "too many"), ([np.nan] * 40, "impossible")]:
         packed = zlib.compress(np.array(regrets).tobytes())
         document["agents"][0]["regrets"] = base64.b64encode(packed).decode()
         Path("bad.json").write_text(json.dumps(document))

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import pytest
 import safetensors.torch
-from helpers import DATA
+from helpers import DATA, stored_form
 
 from pyramid_agents import add_agents, evaluate, load_result, merge_results
-from pyramid_agents.evaluation.result_file import result_json
-from pyramid_agents.loading.registry import fingerprint, spec_of
+from pyramid_agents.loading.fingerprints import fingerprint
+from pyramid_agents.loading.registry import spec_of
 from pyramid_env import Rules
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*counts them once")
@@ -51,7 +51,7 @@ def playing(*patterns):
 
 def reopened(result, is_former):
     """Earlier releases stored no fingerprints."""
-    document = json.loads(result_json(result))
+    document = stored_form(result)
     for agent in document["agents"] if is_former else ():
         agent.pop("fingerprint", None)
     Path("r.json").write_text(json.dumps(document))

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from helpers import stored_form
 
 from pyramid_agents import ChoosingAgent, evaluate, load_agent, load_result, markdown, save_result
-from pyramid_agents.evaluation.result_file import result_json
 from pyramid_env import PyramidEnv
 
 PLAYER = """
@@ -136,16 +136,6 @@ def test_without_memory_only_agents_that_need_none_play_by_default(cli):
     assert [agent["name"] for agent in document["agents"]] == ["random", "greedy", "oracle"]
 
 
-def test_mistakes_are_replayed_without_memory_too(cli):
-    fussy = RAISING.replace('observations["wasted"]', 'observations["action_mask"].argmax(1)')
-    Path("me.py").write_text(
-        fussy.replace("    return obs", "    assert len(observations) < 10\n    return obs")
-    )
-    arguments = ["evaluate", "--agents", "me.py:Player", "--deals", 4, "--mistakes", 1]
-    status, out, _ = cli(*arguments, "--no-memory")
-    assert status == 0 and "In hindsight" in out and cli(*arguments)[0] == 1
-
-
 def test_without_memory_only_an_agent_that_cannot_remember_may_skip_forced_moves():
     class Skipping(ChoosingAgent):
         def choose(self, observations):
@@ -170,7 +160,7 @@ def test_workers_play_groups_without_memory_and_send_tracebacks_back(weights, ca
     Path("bad.py").write_text(RAISING)
     agents = {"mine": "net.py:Player@weights/*.pt", "state": Counting(), "bad": "bad.py:Player"}
     alone, shared = (evaluate(agents, deals=9, memory=False, jobs=jobs) for jobs in (1, 2))
-    assert result_json(alone) == result_json(shared) and list(alone.errors) == ["bad"]
+    assert stored_form(alone) == stored_form(shared) and list(alone.errors) == ["bad"]
     assert capsys.readouterr().err.count('bad.py", line 3, in look_up\n    return') == 2
 
 

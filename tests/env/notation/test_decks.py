@@ -53,6 +53,8 @@ WITH_SUITS = {
         "utf-8-sig"
     ),
     "utf-16": DRAWN.encode("utf-16"),
+    "utf-16 with no byte-order mark": DRAWN.encode("utf-16-le"),
+    "the same, big-endian": DRAWN.encode("utf-16-be"),
     "suits in utf-16": f"Łatwe rozdanie\n{DRAWN}".translate(SYMBOLS).encode("utf-16"),
     "utf-32": DRAWN.encode("utf-32"),
     "a title in another code page": f"今日の問題\n{DRAWN}".encode("shift_jis"),
@@ -167,8 +169,6 @@ def test_forms_without_suits_get_none_invented(form):
         ("decks/today.txt", "no cards"),
         (b"PK\x03\x04\x14\0\0\0", "plain text or CSV"),
         (DRAWN.encode("utf-16")[:-1], "plain text"),
-        (DRAWN.encode("utf-16-le"), "in UTF-8"),
-        (DRAWN.encode("utf-16-be"), "in UTF-8"),
         (b" " * (16 * 2**20 + 1), "limit of 16 MiB"),
     ],
     ids=lambda value: value[:20] if isinstance(value, str) else "bytes",

@@ -134,7 +134,8 @@ def test_with_no_agent_finished_an_earlier_result_stays(cli, name):
     status, _, err = cli("evaluate", "--agents", me, "--batch-size", 8, "--json", "r.json")
     assert signal.signal(number, usual) == signal.SIG_DFL
     assert (status, Path("r.json").read_text()) == (128 + number, "earlier")
-    assert "wins in the first" in err
+    assert "wins in the first" in err and "--load r.partial.json" in err
+    assert len(load_result("r.partial.json").entry("me").played)
 
 
 def test_so_does_it_when_every_agent_fails(cli):
@@ -142,15 +143,6 @@ def test_so_does_it_when_every_agent_fails(cli):
     status, _, err = cli("evaluate", "--agents", agent_that("1 / 0"), "--json", "r.json")
     assert (status, Path("r.json").read_text()) == (1, "earlier")
     assert "r.json is left as it was" in err
-
-
-@pytest.mark.slow
-def test_a_signal_waits_while_finished_work_is_written(cli, monkeypatch):
-    monkeypatch.setattr(os, "fsync", lambda _: signal.raise_signal(signal.SIGTERM))
-    status, out, _ = cli(
-        "evaluate", "--agents", "greedy", "--deals", 9, "--json", "a", "--csv", "b"
-    )
-    assert status == 143 and "greedy" in out and Path("b").exists() and not load_result("a").partial
 
 
 def test_any_error_hands_over_the_result_so_far():
@@ -185,14 +177,18 @@ def test_text_that_is_not_valid_loses_nothing(cli):
     outputs = ["--json", "r.json", "--csv", "r.csv", "--markdown", "r.md", "--chart", "r.svg"]
     status = cli("evaluate", "--agents", f"{me},{odd}:A", "--deals", 9, *outputs)[0]
     result = load_result("r.json")
-    assert (status, list(result), result.errors) == (1, ["?.py:A"], {"me": "deal 0: OSError: no ?"})
+    assert (status, list(result), result.errors) == (
+        1,
+        ["?.py:A"],
+        {"me": "deals 0 to 8: OSError: no ?"},
+    )
 
 
 def test_outputs_that_cannot_be_written_skip_no_others(cli):
-    me = agent_that("[os.makedirs(name, exist_ok=True) for name in ('r.json', 'r.csv')]")
-    outputs = ["--json", "r.json", "--csv", "r.csv", "--markdown", "r.md"]
+    me = agent_that("[os.makedirs(name, exist_ok=True) for name in ('r.svg', 'r.csv')]")
+    outputs = ["--chart", "r.svg", "--csv", "r.csv", "--markdown", "r.md"]
     status, out, err = cli("evaluate", "--agents", me, "--deals", 9, *outputs)
-    assert status == 2 and "cannot write r.json" in err and "cannot write r.csv" in err
+    assert status == 2 and "cannot write r.svg" in err and "cannot write r.csv" in err
     assert "9 deals" in out and "9 deals" in Path("r.md").read_text()
 
 

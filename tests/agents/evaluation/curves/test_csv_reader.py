@@ -19,17 +19,16 @@ def read(folder, content, columns=None):
     "content",
     [
         "steps,seconds,win_rate\n0,0.0,0.0\n2000,1.5,0.25\n",
-        "\ufeffSteps;Seconds;Win_Rate\r\n0;0;0\r\n;;\r\n2000;1,5;0,25\r\n;;\r\n",
-        "sep=;\nWin rate;STEP\n0,0;0\n0,25;2000",
+        "\ufeffSteps;Seconds;Win_Rate\r\n0;0;0\r\n;;\r\n2.000;1,5;0,25\r\n;;\r\n",
+        "sep=;\nWin rate;STEP\n0,0;0\n0,25;2\u202f000",
         "steps\tdurée\twin_rate\n0\t0\t0\n2000\t1\t25%\n".encode("utf-16"),
         "steps,durée,win_rate\r0,0,0\r2e3,1,.25\r".encode("cp1252"),
         "\n\n# seed 0\n steps , win_rate \n\n 0 , 0 \n 2000.0 , 2.5e-1 \n\n",
         ",steps,win_rate,loss\n0,0,0.0,\n1,1000,,0.7\n2,2000,0.25,0.6\n",
-        '"steps","win_rate"\n"2000","0.25"\n"0","0"\n',
+        '"steps","win_rate"\n"2,000","0.25"\n"0","0"\n',
         "steps   win_rate\n0       0.000\n2000.000    0.250\n",
-        "steps loss win_rate\n0 0.9 0\n1000 0.7 \n2000 0.6 0.25\n",
         "steps,train_win_rate,win_rate\n0,0.5,0\n2000,0.75,0.25\n",
-        "steps|win rate (%)\n0|0\n2000|25\n",
+        "steps|win rate (%)\n0|0\n2000|25\n2000|25\n",
         "Steps and win_rate, seed 3\nlr,0.001\n\nsteps,win_rate\n0,0\n2000,0.25\n",
         "Lauf 3, lr 0,001;\n;\nsteps;win_rate\n0;0\n2000;0,25\n",
         "rollout/success_rate,time/total_timesteps,eval/success_rate\n"
@@ -46,8 +45,11 @@ def test_a_curve_is_read_however_it_was_saved(tmp_path, content):
         ("", "has no rows"),
         ("0,0,0.1\n", "must name the columns steps and win_rate.*'0,0,0.1'"),
         ("steps,reward\n0,0.1", "must name the columns"),
-        ("\nWall time;Step;Value\n1,5;0;0,1", "'Wall time;Step;Value'.*--columns STEPS,WINS"),
-        ("time/total_timesteps,rollout/success_rate\n0,0.1", "rollout/success_rate.*--columns"),
+        (
+            "Run 3, seed 1\nWall time;Step;Value\n1,5;0;0,1",
+            "its columns are 'Wall time', 'Step', 'Value'.*--columns STEPS,WINS",
+        ),
+        ("time/total_timesteps,rollout/success_rate\n0,0.1", "'rollout/success_rate'.*--columns"),
         ("0,0.1\nsteps,win_rate\n5,0.2", "line 1: it has numbers above the header"),
         ("steps,win_rate\n", "no win rates"),
         ("steps,win_rate,Win Rate\n0,0.1,0.2", "steps and win_rate, once each"),
@@ -60,9 +62,6 @@ def test_a_curve_is_read_however_it_was_saved(tmp_path, content):
         ("steps,win_rate\n,0.1", "line 2: steps"),
         ("steps;win_rate\n2.000;25%", "thousands or decimals"),
         ("steps,win_rate\n2.000,0.25", "thousands or decimals"),
-        ("steps;win_rate\n2,000;0.25", "thousands or decimals"),
-        ("steps;win_rate\n1.250.000;0,25", "line 2: steps must be a whole number"),
-        ("steps win_rate loss\n0 0.1 0.9\n10  0.7", "line 3: it has 2 cells"),
         ('steps,win_rate\n"1\n0",0.25', "line 3: steps"),
         ("steps,seconds,win_rate\n10,1,5,0,25", "line 2: it has 5 cells, and the header 3"),
         ("steps,seconds,win_rate\n10,1", "line 2: it has 2 cells"),
@@ -91,7 +90,7 @@ def test_named_columns_come_before_the_usual_ones(tmp_path, content, columns):
 
 
 def test_named_columns_must_be_there_once(tmp_path):
-    with pytest.raises(StorageError, match="columns t and lost, but its first row is 't,won'"):
+    with pytest.raises(StorageError, match="columns t and lost, but its columns are 't', 'won'"):
         read(tmp_path, "t,won\n0,0.1", ("t", "lost"))
     with pytest.raises(StorageError, match="steps and won, once each"):
         read(tmp_path, "steps,win_rate,won,won\n0,0.1,0.2,0.3", ("steps", "won"))
@@ -131,3 +130,20 @@ def test_what_a_csv_writer_saves_comes_back(tmp_path, points, columns, separator
                 {"steps": steps, "seconds": 1, "win_rate": str(rate).replace(".", mark)}
             )
     assert read_curve_csv(tmp_path / "c.csv") == points
+
+
+@pytest.mark.parametrize(
+    ("text", "columns", "cause"),
+    [
+        ("steps win_rate loss\n0 0.2 0.9\n10  0.5", None, "2 cells, and the header 3"),
+        (
+            "time/total_timesteps,eval/success_rate,rollout/success_rate\n0,0.2,0.1",
+            ("time/total_timesteps", "rollout/sucess_rate"),
+            "must name the columns",
+        ),
+    ],
+)
+def test_another_column_is_never_read_in_place_of_the_win_rate(text, columns, cause, tmp_path):
+    (tmp_path / "curve.csv").write_text(text)
+    with pytest.raises(ValueError, match=cause):
+        read_curve_csv(tmp_path / "curve.csv", columns)

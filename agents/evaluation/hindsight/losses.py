@@ -1,0 +1,86 @@
+"""The fatal move of every winnable deal that was lost, and its kind."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pyramid_env import DRAW, UNKNOWN, UNWINNABLE, WINNABLE, GameBatch, forced_actions, pairings
+
+from ...play.moves import FORFEIT, Moves, Replay
+
+KINDS = {
+    "forfeit": "an illegal move",
+    "missed": "a draw, where a removal would have kept the game",
+    "stranded": "a removal that left some card with no partner",
+    "wrong_pair": "a removal, where another would have kept the game",
+    "too_soon": "a removal, where only a draw would have kept the game",
+}
+UNDECIDED = "unknown"  # The solver reached its limit.
+
+
+class Losses(NamedTuple):
+    """For each deal: the kind of its fatal move or else "", that move's number, and its pass.
+
+    Both count from 1, and are 0 where there is no such move or it is not known.
+    """
+
+    kinds: NDArray[np.str_]
+    moves: NDArray[np.int16]
+    passes: NDArray[np.int8]
+
+    def counts(self, in_pass: int | None = None) -> dict[str, int]:
+        kinds = self.kinds if in_pass is None else self.kinds[self.passes == in_pass]
+        return {kind: int(np.count_nonzero(kinds == kind)) for kind in (*KINDS, UNDECIDED)}
+
+
+def find_losses(
+    games: GameBatch,
+    moves: Moves,
+    verdicts: NDArray[np.int8],
+    won: NDArray[np.bool_],
+    max_nodes: int | None,
+) -> Losses:
+    """Follow the games that could be won and were not, with a verdict after each decision."""
+    kinds = np.zeros(len(games), f"U{max(map(len, KINDS))}")
+    losses = Losses(kinds, np.zeros(len(games), np.int16), np.zeros(len(games), np.int8))
+    kinds[~won & (verdicts == UNKNOWN)] = UNDECIDED
+    replay = Replay(games, moves)
+    replay.keep(~won & (verdicts == WINNABLE))
+    while len(replay.games):
+        seen, actions = replay.games.observe(), replay.actions
+        found = np.where(actions == FORFEIT, "forfeit", "").astype(kinds.dtype)
+        chose = (actions != FORFEIT) & (actions != forced_actions(seen))
+        found[chose] = _kinds_of(replay.games.take(chose), actions[chose], max_nodes)
+        kinds[replay.rows], is_fatal = found, (found != "") & (found != UNDECIDED)
+        losses.moves[replay.rows[is_fatal]] = replay.made + 1
+        losses.passes[replay.rows[is_fatal]] = (
+            games.rules.passes - seen["redeals_left"][is_fatal, 0]
+        )
+        replay.keep(found == "")
+        replay.advance()
+    return losses
+
+
+def _kinds_of(
+    before: GameBatch, actions: NDArray[np.int64], max_nodes: int | None
+) -> NDArray[np.str_]:
+    """For one move in each of some winnable games: its kind if it is fatal, or else ""."""
+    after = before.copy()
+    after.play(actions)
+    verdicts = after.verdicts(max_nodes)
+    is_dead, removals = np.zeros(len(after), np.bool_), np.full((len(after), DRAW), UNWINNABLE)
+    if (lost := (verdicts == UNWINNABLE) & (actions != DRAW)).any():
+        is_dead[lost] = pairings(after.take(lost).observe(), after.rules).dead
+        removals[lost] = before.take(lost).action_verdicts(max_nodes)[:, :DRAW]
+    first_that_fits = [
+        ("", verdicts == WINNABLE),
+        (UNDECIDED, verdicts == UNKNOWN),
+        ("missed", actions == DRAW),
+        ("stranded", is_dead),
+        ("wrong_pair", (removals == WINNABLE).any(axis=1)),
+        (UNDECIDED, (removals == UNKNOWN).any(axis=1)),
+    ]
+    kinds, conditions = zip(*first_that_fits, strict=True)
+    found: NDArray[np.str_] = np.select(conditions, kinds, "too_soon")
+    return found

@@ -1,0 +1,30 @@
+"""Saving a result as it grows."""
+
+import time
+import warnings
+from collections.abc import Callable
+
+from .._support.files import PathLike
+from .result_file import save_result
+from .results import Result
+
+_LEAST_SECONDS_BETWEEN = 1
+_PLAY_FOR_EACH_SAVE = 20  # So that saving takes a twentieth of the time at most.
+
+
+class Saver:
+    """Writes at once when told that it must, and otherwise now and then."""
+
+    def __init__(self, path: PathLike | None, result: Callable[[], Result]) -> None:
+        self._path, self._result, self._due = path, result, 0.0
+
+    def save(self, must: bool) -> None:
+        started = time.monotonic()
+        if self._path is None or not (must or started >= self._due):
+            return
+        try:
+            save_result(self._result(), self._path)
+        except OSError as error:  # The play goes on, and its result is still returned.
+            warnings.warn(f"the result so far is not saved: {error.strerror}", stacklevel=1)
+        wait = _PLAY_FOR_EACH_SAVE * (time.monotonic() - started)
+        self._due = time.monotonic() + max(_LEAST_SECONDS_BETWEEN, wait)

@@ -1,0 +1,205 @@
+"""A result is saved as it grows, and goes on from there to what an unbroken run gives."""
+
+import json
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from helpers import DATA, PYRAMID, stored_form
+
+from pyramid_agents import add_agents, evaluate, load_result, save_result
+from pyramid_agents.evaluation import saving
+
+AGENT = """
+import os, pathlib, signal, time
+import numpy as np
+from helper import choose
+
+class A:
+    def __init__(self, rules):
+        self.liking = {liking}
+
+    def act(self, seen):
+        {does}
+        return choose(seen["action_mask"] * self.liking)
+"""
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("sys.dont_write_bytecode", True)
+    Path("helper.py").write_text("def choose(scores): return scores.argmax(1)")
+
+
+def write_agent(does="pass", liking="1.0"):
+    Path("me.py").write_text(AGENT.format(does=does, liking=liking))
+    return "me=me.py:A"
+
+
+def stopping_at(call):
+    calls = []
+
+    def on_progress(words, done, total):
+        calls.append(words)
+        if len(calls) == call:
+            raise KeyboardInterrupt
+
+    return on_progress
+
+
+def stopped(agents, call=1, **options):
+    with pytest.raises(KeyboardInterrupt):
+        evaluate(
+            agents,
+            "mini",
+            40,
+            batch_size=10,
+            out="r.json",
+            on_progress=stopping_at(call),
+            **options,
+        )
+    return load_result("r.json")
+
+
+@pytest.mark.filterwarnings("ignore:the result has", "error:.*starts again")
+def test_a_stop_after_every_batch_changes_nothing_and_repeats_nothing():
+    agents, options = f"random,{write_agent()},oracle", {"regret": True, "on_illegal": "lose"}
+    result, stops = stopped(agents, **options), 1
+    while result.partial:
+        with pytest.raises(KeyboardInterrupt):
+            add_agents(result, agents, batch_size=15, out="r.json", on_progress=stopping_at(1))
+        result, stops = load_result("r.json"), stops + 1
+    assert stops == 1 + 2 + 3 + 3 + 3  # The first batch, the rest of each agent, and the regret.
+    assert stored_form(result) == stored_form(evaluate(agents, "mini", 40, **options))
+    assert all(entry.seconds > 0 for entry in result.entries[:2])
+
+
+def test_agents_whose_regret_stopped_at_different_deals_all_get_it():
+    first = stopped("greedy", 6, regret=True)
+    assert first.entry("greedy").deals_valued == 20
+    together = evaluate("greedy,random", "mini", 40, regret=True)
+    assert stored_form(add_agents(first, "random")) == stored_form(together)
+
+
+@pytest.mark.parametrize(
+    ("liking", "change", "cause"),
+    [
+        ("1.0", lambda: write_agent("seen.pop('waste')"), "its code has changed"),
+        ("1 + np.random.default_rng().random(46)", lambda: None, "unseeded weights"),
+    ],
+)
+def test_another_agent_does_not_go_on_from_the_first_ones_games(liking, change, cause):
+    result, done = stopped(me := write_agent(liking=liking), 2), []
+    change()
+    with pytest.warns(UserWarning, match=f"starts again.*{cause}"):
+        add_agents(result, me, batch_size=10, on_progress=lambda *told: done.append(told[1]))
+    assert done == [10, 20, 30, 40]
+
+
+@pytest.mark.parametrize("spec", ["me.py:A", "me:A"])
+@pytest.mark.parametrize("file", ["me.py", "helper.py"])
+def test_an_edited_agent_is_refused_its_old_score_but_a_comment_is_no_edit(cli, spec, file):
+    write_agent()
+    command = ("evaluate", "--agents", spec, "--deals", 5, "--json", "r.json")
+    assert cli(*command)[0] == 0
+    Path(file).write_text(Path(file).read_text() + "\n# A note.")
+    assert cli(*command, "--load", "r.json")[0] == 0
+    Path(file).write_text(Path(file).read_text() + "\nLIMIT = 1")
+    status, out, err = cli(*command, "--load", "r.json")
+    assert (status, out) == (2, "") and "has changed since it played" in err
+
+
+def test_an_agent_that_samples_gets_the_regret_of_the_games_that_it_played(cli):
+    me = write_agent("self.liking = 1 + np.random.default_rng().random(46)")
+    result = evaluate(me, "mini", 30, regret=True)
+    save_result(result, "r.json")
+    document = json.loads(Path("r.json").read_text())
+    del document["agents"][0]["regrets"]
+    Path("r.json").write_text(json.dumps(document))
+    Path("me.py").unlink()
+    assert cli("evaluate", "--load", "r.json", "--regret", "--json", "r.json")[0] == 0
+    assert load_result("r.json").regrets("me").tolist() == result.regrets("me").tolist()
+
+
+def test_with_no_agents_named_only_ours_go_on_and_only_in_place(cli):
+    stopped(f"greedy,{write_agent()},oracle")
+    Path("me.py").write_text("open('ran', 'w')")
+    assert cli("evaluate", "--load", "r.json", "--json", "other.json")[0] == 1
+    assert not load_result("other.json").finished
+    assert (
+        cli("evaluate", "--rules", "mini", "--deals", 40, "--load", "r.json", "--json", "r.json")[0]
+        == 1
+    )
+    assert list(load_result("r.json")) == ["greedy", "oracle"] and not Path("ran").exists()
+
+
+def test_an_earlier_result_is_replaced_only_at_the_end(cli):
+    Path("r.json").write_text("earlier")
+    me = write_agent("assert pathlib.Path('r.json').read_text() == 'earlier'")
+    assert cli("evaluate", "--agents", f"greedy,{me}", "--deals", 5, "--json", "r.json")[0] == 0
+    assert not load_result("r.json").partial and not Path("r.partial.json").exists()
+
+
+@pytest.mark.parametrize("option", ["--why", "--regret", "--mistakes=1"])
+def test_a_report_that_needs_moves_names_the_agents_that_have_none(cli, option):
+    document = json.loads((DATA / "format-2/result.json").read_text())
+    for agent in document["agents"]:
+        agent.pop("regrets", None)
+    Path("old.json").write_text(json.dumps(document))
+    first = document["agents"][0]["name"]
+    status, _, err = cli("evaluate", "--load", "old.json", option)
+    assert status == 2 and f"no moves of {first}" in err
+    status, out, _ = cli("evaluate", "--load", "old.json", "--agents", "new=random", option)
+    assert status == 0 and f"no moves of {first}" in out
+
+
+def test_saves_come_now_and_then(monkeypatch):
+    saves = []
+    monkeypatch.setattr(
+        saving, "save_result", lambda result, path: saves.append(len(result.finished))
+    )
+    monkeypatch.setattr(saving, "_LEAST_SECONDS_BETWEEN", 1000)
+    evaluate("greedy,random", deals=40, batch_size=10, out="r.json")
+    assert saves == [0, 1, 2, 2]
+
+
+@pytest.mark.slow
+def test_an_agent_that_kills_the_process_takes_no_others_result_with_it():
+    me = write_agent("os.kill(os.getpid(), signal.SIGKILL)")
+    command = [
+        *PYRAMID,
+        "evaluate",
+        "--agents",
+        f"greedy,guide,{me}",
+        "--deals=50",
+        "--json=r.json",
+    ]
+    assert subprocess.run(command).returncode == -signal.SIGKILL
+    result = load_result("r.json")
+    assert list(result) == ["greedy", "guide"] and result.errors == {"me": "interrupted"}
+
+
+@pytest.mark.slow
+def test_killing_it_in_the_play_and_in_the_regret_changes_nothing():
+    agents = f"random,{write_agent('time.sleep(0.03)')},oracle"
+    command = [*PYRAMID, "evaluate", f"--agents={agents}", "--rules=small", "--deals=120"]
+    command += ["--regret", "--batch-size=8", "--json=r.json"]
+    moments = [
+        (1, signal.SIGKILL, lambda me: 0 < len(me.played) < 60),
+        (2, signal.SIGKILL, lambda me: me.deals_valued > 0),
+        (1, signal.SIGINT, lambda me: me.deals_valued > 60),
+    ]
+    for jobs, number, is_time in moments:
+        load = ["--load=r.json"] if Path("r.json").exists() else []
+        with subprocess.Popen([*command, *load, f"--jobs={jobs}"]) as process:
+            while not (Path("r.json").exists() and is_time(load_result("r.json").entry("me"))):
+                assert process.poll() is None
+                time.sleep(0.05)
+            process.send_signal(number)
+        assert json.loads(Path("r.json").read_text())["partial"] is True
+    subprocess.run([*command, "--load=r.json"], check=True)
+    unbroken = evaluate(agents, "small", 120, regret=True)
+    assert stored_form(Path("r.json").read_text()) == stored_form(unbroken)
