@@ -1,5 +1,6 @@
-"""Finding the move in a language model's answer. What could mean two things is refused."""
+"""The action that a language model's answer names. What could mean two things is refused."""
 
+import contextlib
 import re
 
 from .._support.errors import InputError
@@ -7,23 +8,14 @@ from ..actions import DRAW
 from ..cards import CardNamer
 from ..notation.typed_moves import action_from_text
 from ..render.view import View
+from .marks import UnreadError, marked_texts
 
-ANSWER_FORM = 'End your answer with "Move:" and one of the legal moves, and write nothing after it.'
-LONGEST_ANSWER = 1_000_000
-_LONGEST_MOVE = 200
+_LONGEST_MOVE, _MOST_WORDS = 200, 16
 
-# Not `Remove:`, nor `Next Move:` or `a bad move:`, which may name a move that was not chosen.
-_LABEL = re.compile(
-    r"(?<![A-Za-z])(?:[a-z]+ Move"  # As in `so I play Move:`.
-    r"|(?i:(?<![a-z][ -])(?:my |your )?(?:final |best |chosen )?(?:move|answer)))"
-    r"""[*_`"' ]{0,8}:"""
-)
-_ANY_LABEL = re.compile(r"Move[*_ ]{0,8}:")  # Where none is plainer, `Next Move:` is the move.
 # From the words of a model to those of `action_from_text`, in this order.
 _REWRITES = {
-    r"```(?:text|markdown)|\\(?:boxed|text)|</?answer>|[*_`]": " ",  # Markup.
     r"^\W*\d+[.)]\s": "",  # `1. Q` is an item in a list, and not an Ace and a Queen.
-    r"^\W*(?:I\b(?: will|['\u2019]ll)?)?\s*(?:(?:pair|match)\b)?": "",
+    r"^\W*(?:I\b(?: will|['\u2019]ll)?|to\b)?\s*(?:(?:pair|match)\b)?": "",
     r"=\s*13\b": "",
     r"(?<=draw) the top(?: card)? of the stock(?: onto the waste)?": "",  # As the rules put it.
     r"\b(?:(?:from|in) the pyramid|top of the)\b": "",
@@ -32,22 +24,39 @@ _REWRITES = {
     # Articles. `a Q` and `A Queen` are one card each, while `A Q` and `a and q` are two.
     r"\b(?:an|(?-i:a)(?=\s+\w)|a(?=\s+[a-z]{3}))\b(?!\s+(?:and|with|from|in|of|waste|stock)\b)": "",
 }
+# How `action_from_text` ends its refusal of a move that is clear, but cannot be played.
+_UNPLAYABLE = ("is covered", "among the playable cards", "with itself", "goes alone")
 
 
 def action_from_answer(view: View, answer: str, name: CardNamer) -> int:
-    """The action after the last `Move:`, or in the whole answer. It may still be illegal."""
-    if len(answer) > LONGEST_ANSWER:
-        raise InputError(f"it is longer than {LONGEST_ANSWER:,} characters")
-    answer = answer.rpartition("</think>")[2]
-    if "<think>" in answer:
-        raise InputError("it ends before its reasoning does")
-    label = _LABEL if _LABEL.search(answer) else _ANY_LABEL
-    move = " ".join(label.split(answer)[-1].split())
+    """The one move that an answer marks, which may still be illegal, or else an `UnreadError`."""
+    *earlier, last = marked_texts(answer)
+    action = _action_of(view, " ".join(last.split()), name)
+    if any(_first_action(view, text, name) not in (None, action) for text in set(earlier)):
+        raise UnreadError("it marks two different moves")
+    return action
+
+
+def _action_of(view: View, move: str, name: CardNamer) -> int:
     if len(move) > _LONGEST_MOVE:
-        raise InputError('it does not end with "Move:" and a move')
+        raise UnreadError('it does not end with "Move:" and a move')
     for pattern, plain in _REWRITES.items():
         move = re.sub(pattern, plain, move, flags=re.IGNORECASE)
-    action = action_from_text(view, move, name)
+    try:
+        action = action_from_text(view, move, name)
+    except InputError as error:
+        if str(error).endswith(_UNPLAYABLE):
+            raise
+        raise UnreadError(str(error)) from None
     if action == DRAW and view.stock_count and "waste" in move.lower():
         raise InputError("the waste cannot be turned over while the stock has cards")
     return action
+
+
+def _first_action(view: View, text: str, name: CardNamer) -> int | None:
+    """The move with which a text starts, whatever it goes on to say."""
+    words = text.strip().partition("\n")[0].split()[:_MOST_WORDS]
+    for count in range(len(words), 0, -1):
+        with contextlib.suppress(InputError):
+            return _action_of(view, " ".join(words[:count]), name)
+    return None

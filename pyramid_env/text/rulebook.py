@@ -4,7 +4,7 @@ from ..cards import PAIR_TOTAL, SUITS
 from ..notation.position import GONE
 from ..notation.sizes import SIZES
 from ..rules import Rules, as_rules
-from .answers import ANSWER_FORM
+from .marks import ANSWER_FORM
 from .turn import card_name
 
 

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,7 +22,8 @@ from ..observation import (
 )
 from ..render.view import View
 from ..rules import Rules, as_rules
-from .answers import ANSWER_FORM, action_from_answer
+from .answers import action_from_answer
+from .marks import ANSWER_FORM, UnreadError
 
 card_name = functools.partial(card_text, ten="10")
 
@@ -29,6 +31,14 @@ card_name = functools.partial(card_text, ten="10")
 def to_text(observation: ObservationLike, rules: Rules | str) -> str:
     """All that one dict observation holds, with or without memory, and its legal moves."""
     return Turn(observation, as_rules(rules)).text()
+
+
+class Reading(NamedTuple):
+    """A legal action; or an illegal one, the reason, and whether no move could be read at all."""
+
+    action: int
+    refusal: str | None = None
+    unread: bool = False
 
 
 class Turn:
@@ -68,8 +78,8 @@ class Turn:
             lines += ["", f"Your last answer was refused: {refusal}. {ANSWER_FORM}"]
         return "\n".join(lines)
 
-    def read(self, answer: str) -> tuple[int, str | None]:
-        """The legal action that an answer names; or else an illegal one, and the reason."""
+    def read(self, answer: str) -> Reading:
+        """The action that an answer names."""
         if not isinstance(answer, str):
             raise InputError(f"an answer must be text, not {type(answer).__name__}")
         try:
@@ -77,8 +87,11 @@ class Turn:
         except InputError as error:
             # The reason may quote the answer, and goes into prompts and terminals.
             reason = str(error).encode("ascii", "backslashreplace").decode()
-            return int(self._seen["action_mask"].argmin()), reason
-        return action, None if action in self._legal else self._view.why_illegal(action, card_name)
+            illegal = int(self._seen["action_mask"].argmin())
+            return Reading(illegal, reason, isinstance(error, UnreadError))
+        if action in self._legal:
+            return Reading(action)
+        return Reading(action, self._view.why_illegal(action, card_name))
 
     def _remembered(self) -> list[str]:
         if not self._memory:

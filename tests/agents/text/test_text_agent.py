@@ -1,11 +1,12 @@
 import json
+import os
 
 import pytest
 
 from pyramid_agents import TextAgent, evaluate
 from pyramid_env import DRAW, Game, GameBatch, as_batch, forced_actions, rules_text, select_rows
 
-pytestmark = pytest.mark.filterwarnings("ignore:the model twice")
+pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
 
 def first_moves(prompts):
@@ -46,8 +47,7 @@ def test_it_asks_once_more_with_the_reason_and_logs_every_answer(tmp_path):
     hostile = "\x1b[2J\x9b\u2028\ud800\n"
     answers = iter([["draw", "pass", hostile], ["draw", hostile]])
     log, seen = tmp_path / "new/log.jsonl", choices(3)
-    with pytest.warns(UserWarning, match="twice named no legal move"):
-        actions = TextAgent(lambda prompts: next(answers), "mini", log).act(seen)
+    actions = TextAgent(lambda prompts: next(answers), "mini", log).act(seen)
     assert actions[:2].tolist() == [DRAW, DRAW] and not seen["action_mask"][2, actions[2]]
 
     lines = log.read_text(encoding="ascii").splitlines()
@@ -65,15 +65,36 @@ def test_it_asks_once_more_with_the_reason_and_logs_every_answer(tmp_path):
     assert records[1]["refusal"] in records[3]["prompt"]
 
 
-def test_a_model_that_never_names_a_move_forfeits_every_game_with_a_choice():
-    agent = TextAgent(lambda prompts: ["pass"] * len(prompts), "mini")
-    score = evaluate([agent], "mini", 30, on_illegal="lose")["TextAgent"]
-    assert (score.wins, score.forfeits) == (0, 30)
+@pytest.mark.parametrize("jobs", [1, pytest.param(2, marks=pytest.mark.slow)])
+def test_forfeits_for_unread_answers_are_counted_apart(jobs):
+    def saying(first, second):
+        return TextAgent(
+            lambda asked: [second if "was refused" in p else first for p in asked], "mini"
+        )
+
+    agents = {"form": saying("Q and Q", "pass"), "play": saying("pass", "9 and 4")}
+    result = evaluate(agents, "mini", 30, on_illegal="lose", jobs=jobs, batch_size=8)
+    assert [(result[name].forfeits, result[name].unread) for name in agents] == [(30, 30), (30, 0)]
+
+
+def test_answers_may_come_in_any_order_with_their_indexes():
+    agent = TextAgent(lambda prompts: reversed([*enumerate(first_moves(prompts))]), "mini")
+    assert agent.act(choices(20)).tolist() == FirstMove().act(choices(20)).tolist()
 
 
 @pytest.mark.parametrize(
     ("answers", "cause"),
-    [("draw", "a list, not str"), (["draw"], "1 answers to 4"), ([None] * 4, "text, not NoneType")],
+    [
+        ("draw", "a list, not str"),
+        (None, "a list, not NoneType"),
+        (dict.fromkeys("abcd"), "a list, not dict"),
+        (["draw"], "1 answers to 4"),
+        (iter(["draw"]), "1 answers to 4"),
+        (iter(["draw"] * 5), "too many, with the index 4"),
+        ([(0, "draw")] * 4, "too many, with the index 0"),
+        ([("draw", "stop", 1)] * 4, "text, not tuple"),
+        ([None] * 4, "text, not NoneType"),
+    ],
 )
 def test_a_broken_complete_is_an_error_and_no_forfeit(answers, cause):
     with pytest.raises(ValueError, match=cause):
@@ -85,3 +106,9 @@ def test_bad_arguments_are_refused_before_the_model_is_asked(tmp_path):
         TextAgent("a model", "mini")
     with pytest.raises(ValueError, match="it is a folder"):
         TextAgent(first_moves, "mini", tmp_path)
+    with pytest.raises(ValueError, match="no log to resume from"):
+        TextAgent(first_moves, "mini", resume=True)
+    with pytest.raises(ValueError, match="not a file"):
+        TextAgent(first_moves, "mini", os.devnull, resume=True)
+    with pytest.raises(ValueError, match="plain JSON"):
+        TextAgent(first_moves, "mini", tmp_path / "log", settings={"model": print})

@@ -1,6 +1,9 @@
+import contextlib
+
 import gymnasium as gym
 import pytest
 from gymnasium.utils.env_checker import check_env
+from gymnasium.vector import AsyncVectorEnv, SyncVectorEnv
 
 from pyramid_env import ENV_IDS, Game, IllegalActionError, TextPlay, solve, to_text
 
@@ -54,6 +57,24 @@ def test_it_runs_in_a_vector_environment():
     texts, *_, info = envs.step(("draw", "pass"))
     assert ["stock: 9" in text for text in texts] == [True, False]
     assert info["illegal_action"].tolist() == [False, True]
+
+
+@pytest.mark.parametrize("options", [{}, {"copy": False}, {"shared_memory": False}])
+def test_worker_processes_give_the_same_texts(options):
+    def texts(envs):
+        with contextlib.closing(envs):
+            return [(*envs.reset(seed=0)[0],), (*envs.step(("draw", "pass"))[0],)]
+
+    makers = [text_env] * 2
+    assert texts(AsyncVectorEnv(makers, **options)) == texts(SyncVectorEnv(makers))
+
+
+@pytest.mark.parametrize("options", [{"max_episode_steps": 2}, {"on_illegal": "terminate"}])
+def test_the_deal_is_told_only_at_the_end(options):
+    env = text_env(**options)
+    assert "deal" not in env.reset(options={"deal": 8})[1]
+    assert "deal" not in env.step("draw")[4]
+    assert env.step("pass")[4]["deal"] == 8
 
 
 def test_misuse_is_refused():

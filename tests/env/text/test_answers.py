@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pyramid_env import DRAW, Game, Rules, action_from_slots, action_from_text
-from pyramid_env.text.answers import LONGEST_ANSWER
+from pyramid_env.text.marks import ANSWER_FORM, LONGEST_ANSWER
 from pyramid_env.text.turn import Turn
 
 # The lanes hold A Q K 5 5 2 J, and the waste an 8.
@@ -29,7 +29,27 @@ PAIR, KING, FIVE = action_from_slots(0, 1), action_from_slots(2), action_from_sl
         (r"**Final Answer:** \boxed{draw}", DRAW),
         ("Best move: draw\nFinal move: K", KING),
         ("Move: the 8 from the top of the waste and 5 in lane 4", FIVE),
-        ("Move: draw\nNo, wait.\nMove: remove A and Q", PAIR),
+        ("Move: draw\nNo, wait.\nMove: A Q\nFinal move: remove A and Q", PAIR),
+        ("Best move: remove A and Q, which frees a card.\nMove: Q and A", PAIR),
+        ("## Answer\nLet me look at the table.\n\nMove: K", KING),
+        ("Bad move: draw\nMove: K", KING),
+        ("**Chosen move**\r\n\r\nremove K", KING),
+        ("Answer: Move: K", KING),
+        ("It frees a card. So here's my move: K", KING),
+        ("Therefore, I will play Move: K", KING),
+        ("My next move: to draw", DRAW),
+        (r"Move: draw. No: the final answer is \(\boxed{\textbf{K}}\).", KING),
+        ("The K should go.\n<move>\nremove K\n</move>", KING),
+        ('```json\n{"why": "Not \\"this\\". Move: draw", "best_move": "K", "p": 0.9}\n```', KING),
+        ("Move: K<|eot_id|>", KING),
+        ("Move: K<end_of_turn>\n<eos>", KING),
+        ("It is <|begin_of_box|>K<|end_of_box|>.", KING),
+        ("[THINK]Final move: draw[/THINK]K", KING),
+        ("<|begin_of_thought|>Move: draw<|end_of_thought|>Move: K", KING),
+        ("<seed:think>Move: draw</seed:think>K", KING),
+        ("<|channel|>analysis<|message|>Move: draw<|channel|>final<|message|>K<|return|>", KING),
+        ("analysisMove: draw? No.assistantfinalremove K", KING),
+        (f"{ANSWER_FORM}\nMove: K", KING),
         ("<think>Move: draw</think>\nRemove the Ace and the Queen.", PAIR),
         ("__Move__: **Remove an Ace and a Queen**", PAIR),
         ("My final move: pair A with Q", PAIR),
@@ -48,7 +68,7 @@ PAIR, KING, FIVE = action_from_slots(0, 1), action_from_slots(2), action_from_sl
     ids=lambda value: str(value)[:40],
 )
 def test_answers_as_models_write_them(answer, action):
-    assert TURN.read(answer) == (action, None)
+    assert TURN.read(answer) == (action, None, False)
 
 
 @pytest.mark.parametrize(
@@ -73,7 +93,23 @@ def test_answers_as_models_write_them(answer, action):
         ("Remove K now. Next move: draw", "nothing else"),
         ("Best Move: K\nSecond-best move: draw", "nothing else"),
         ("I must avoid this move: draw", "nothing else"),
-        ("<think>Let me try Move: draw", "before its reasoning does"),
+        ("<think>Let me try Move: draw", "cut off"),
+        ("<think>Hm.</think>Move: K<think>", "cut off"),
+        ("<reasoning>Move: K", "cut off"),
+        ("analysisLet me see. Move: K", "cut off"),
+        ("Move: draw\nNo, wait.\nMove: remove A and Q", "two different moves"),
+        ("Move: remove K to free a card. Move: draw", "two different moves"),
+        ("Final move: K\nFinal move: draw", "two different moves"),
+        ("Final move: K\nMove: draw", "two different moves"),
+        (r"Either \boxed{K} or \boxed{draw}", "two different moves"),
+        ('[{"move": "K"}, {"move": "draw"}]', "two different moves"),
+        ('{"move": "K", "next_move": "draw"}', "nothing else"),
+        ("<answer>draw</answer> No, remove K.", "nothing else"),
+        ("Remove K rather than Move: draw", "nothing else"),
+        ("Remove K.\nOtherwise, Move: draw", "nothing else"),
+        ("Remove K.\nPlan B: Move: draw", "nothing else"),
+        ("Not the best move: draw", "nothing else"),
+        ("Move: K\nWorst final move: draw", "nothing else"),
         ("Good move: K. Bad move: draw", "nothing else"),
         ("Move: remove K\nremove A and Q", "a move is two cards"),
         ("Move: turn the waste over", "while the stock has cards"),
@@ -84,14 +120,41 @@ def test_answers_as_models_write_them(answer, action):
     ids=lambda value: value[:40],
 )
 def test_an_unclear_answer_is_an_illegal_action_with_a_reason(answer, reason):
-    action, refusal = TURN.read(answer)
+    action, refusal, _ = TURN.read(answer)
     assert action not in GAME.legal_actions()
     assert reason in refusal
 
 
+@pytest.mark.parametrize(
+    ("answer", "unread"),
+    [
+        *((move, False) for move in ("A and 2", "Q", "K and 3", "5@3 5@3", "turn the waste over")),
+        ("8 in lane 0 and 5 in lane 4", False),
+        *((move, True) for move in ("", "pass", "5 and 8", "K or draw", "<think>", "A Q K")),
+    ],
+)
+def test_an_illegal_move_is_told_from_an_answer_that_cannot_be_read(answer, unread):
+    reading = TURN.read(f"Move: {answer}")
+    assert reading.refusal and reading.unread == unread
+
+
+def test_an_overlap_that_is_named_by_one_card_is_illegal_and_not_unread():
+    game = Game("overlap", deck=deck_with({15: 3, 21: 13, 22: 2}))
+    game.play(action_from_slots(0))
+    assert not any(Turn(game.observe(), game.rules).read(f"lane {n}").unread for n in range(7))
+
+
+@pytest.mark.parametrize(
+    "piece", [".", "\n", '"a', '"a":"', "<|", "so ", "Move:", ". my", "\\boxed"]
+)
+@pytest.mark.timeout(60)
+def test_a_model_that_loops_is_refused_without_a_long_wait(piece):
+    assert TURN.read(piece * (LONGEST_ANSWER // len(piece))).unread
+
+
 @given(st.text() | st.text("Move: \n\0\x1b[AQK5é\u202e\ud800"))
 def test_any_text_is_a_legal_move_or_gets_a_harmless_reason(answer):
-    action, refusal = TURN.read(answer)
+    action, refusal, _ = TURN.read(answer)
     assert (action in GAME.legal_actions()) == (refusal is None)
     assert refusal is None or (refusal.isascii() and refusal.isprintable())
 

@@ -30,9 +30,9 @@ def read_back(text, turn, rules):
     for card, place in re.findall(r"(\w+) (?:in lane|from the) (\w+)", told["Playable"]):
         playable[[*"0123456", "waste", "stock"].index(place)] = RANKS.index(card)
     moves = [turn.read(f"Move: {line[2:]}") for line in lines if line.startswith("- ")]
-    assert not any(refusal for _, refusal in moves)
+    assert not any(refusal for _, refusal, _ in moves)
     found = {
-        "action_mask": [moves.count((action, None)) for action in range(46)],
+        "action_mask": [moves.count((action, None, False)) for action in range(46)],
         "pyramid": ranks(" ".join(lines[1 : 1 + rules.rows]), "pyramid"),
         "playable": playable,
         "waste_top": [playable[7]],
