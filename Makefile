@@ -7,23 +7,26 @@ BIN := .venv/bin
 INSTALL := $(BIN)/pip install --constraint constraints.txt
 EXAMPLES := .venv-examples
 
-.PHONY: run test test-slow lint docs examples bench results install install-examples torch
+.PHONY: run test test-slow test-page lint docs examples bench results install install-examples torch
 
 # Each command may compile more, but only the first says so.
 run: install
 	$(BIN)/pyramid watch --agent ppo-cards --deal 0 --speed 8
 	export PYRAMID_COMPILE_QUIETLY=1 && run=runs/ppo-$$(date +%Y%m%d-%H%M%S) && \
 	$(BIN)/python train.py --policy cards --out $$run && \
-	$(BIN)/python evaluate.py --agents random,greedy,guide,yours=$$run,oracle
+	$(BIN)/python evaluate.py --agents random,greedy,guide,yours=$$run,oracle --html $$run/result.html
 
 test: install
 	$(BIN)/pytest --numprocesses 2 -m "not slow"
 
 # Kernels check no bounds unless Numba is told to, so the engine's tests run again with that.
 test-slow: install
-	$(BIN)/pytest --numprocesses 2 -m slow
+	$(BIN)/pytest --numprocesses 2 -m "slow and not browser"
 	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest tests/env/engine tests/env/search/solver tests/env/test_game.py \
 		tests/env/envs/test_vector.py -m "not slow"
+
+test-page: install
+	$(BIN)/pytest -m browser
 
 # mypy finds agents/ under its installed name through a link.
 lint: install
@@ -42,6 +45,7 @@ examples: install-examples
 	$(EXAMPLES)/bin/python examples/recurrent_ppo.py --steps 8192 --deals 200 --out build/examples/1.pt
 	$(EXAMPLES)/bin/python examples/tabular.py --episodes 1024
 	$(EXAMPLES)/bin/python examples/language_model.py --help
+	$(EXAMPLES)/bin/python tests/transformers_examples.py build/examples/language
 	$(EXAMPLES)/bin/python examples/torchrl_ppo.py --steps 4096 --deals 200
 	$(EXAMPLES)/bin/python examples/tianshou_dqn.py --steps 2048 --deals 200
 	$(EXAMPLES)/bin/python examples/minari_cloning.py --games 8 --deals 200

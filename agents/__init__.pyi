@@ -7,6 +7,7 @@ from .evaluation.evaluate import evaluate as evaluate
 from .evaluation.hindsight.mistakes import Mistake as Mistake
 from .evaluation.hindsight.mistakes import find_mistake as find_mistake
 from .evaluation.merging import merge_results as merge_results
+from .evaluation.page.writing import save_html as save_html
 from .evaluation.reports.charts import chart_png as chart_png
 from .evaluation.reports.charts import save_chart as save_chart
 from .evaluation.reports.per_deal import per_deal_csv as per_deal_csv

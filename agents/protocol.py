@@ -1,7 +1,10 @@
 """What an agent is, and how one is asked for its moves."""
 
 import contextlib
-from collections.abc import Mapping
+import functools
+import inspect
+import operator
+from collections.abc import Callable, Mapping
 from typing import Any, Protocol, TypeGuard, runtime_checkable
 
 import numpy as np
@@ -13,11 +16,13 @@ from pyramid_env._support.checks import check_integer
 from pyramid_env._support.errors import InputError
 from pyramid_env._support.splitmix import hash_rows
 from pyramid_env.cards import RANK_BITS
-from pyramid_env.observation import Observation, as_arrays, masks_of
+from pyramid_env.observation import Observation, as_arrays, as_batch, masks_of
 from pyramid_env.rules import as_rules
 
 Actions = NDArray[np.int64]
 State = NDArray[Any] | Mapping[str, NDArray[Any]]
+
+_NAME_IT_RULES = "; a function that builds an agent must call its first argument rules"
 
 
 @runtime_checkable
@@ -42,13 +47,78 @@ class StatefulAgent(Protocol):
 AnyAgent = Agent | StatefulAgent
 
 
+def one_or_many(act: Callable[..., Any]) -> Callable[..., Any]:
+    """Let a batch's `act` also take one game's observation, for which it returns an `int`."""
+
+    @functools.wraps(act)
+    def act_on_either(agent: Any, observations: Any, *state: Any, **named: Any) -> Any:
+        masks = observations.get("action_mask") if hasattr(observations, "get") else None
+        if state or named or as_array(masks).ndim != 1:
+            return act(agent, observations, *state, **named)
+        return int(act(agent, as_batch(observations))[0])
+
+    return act_on_either
+
+
+class FunctionAgent:
+    """A function of one game's observation, and perhaps of the rules, as an agent."""
+
+    games_at_once = 64  # It gains nothing from more, and a result is saved between batches.
+
+    def __init__(self, function: Callable[..., Any], rules: Rules) -> None:
+        self.rules, self.row_in_hand = rules, 0
+        # The rules go to a later argument that has their name, or that has no default.
+        for other in list(inspect.signature(function).parameters.values())[1:]:
+            if other.name == "rules" or (
+                other.default is other.empty and "VAR" not in other.kind.name
+            ):
+                function = functools.partial(function, **{other.name: rules})
+                break
+        try:
+            inspect.signature(function).bind(None)
+        except TypeError as error:
+            raise InputError(
+                f"an agent's function takes an observation, and perhaps the rules: {error}"
+            ) from None
+        self._function = function
+
+    @one_or_many
+    def act(self, observations: Observation) -> Actions:
+        """The function's action for each row."""
+        actions = np.empty(len(observations["action_mask"]), np.int64)
+        for row, values in enumerate(zip(*observations.values(), strict=True)):
+            self.row_in_hand = row  # So that an error can be put down to its deal.
+            answer = self._function(dict(zip(observations, values, strict=True)))
+            if isinstance(answer, bool) or not hasattr(answer, "__index__"):
+                raise InputError(
+                    f"the function must return an action's number, not {type(answer).__name__}"
+                    + (_NAME_IT_RULES if hasattr(answer, "act") else "")
+                )
+            actions[row] = operator.index(answer)
+        return actions
+
+
+def as_agent(given: Any, rules: Rules, name: str) -> Any:
+    """An agent for these rules, from an object with `act` or from a function."""
+    if not isinstance(given, type) and callable(getattr(given, "act", None)):
+        check_rules(given, rules, name)
+        return given
+    if isinstance(given, type) or not callable(given):
+        raise InputError(
+            f"{name} is not an agent: it must be a function of an observation, "
+            "or an object with an act method"
+        )
+    return FunctionAgent(given, rules)
+
+
 class ChoosingAgent:
     """A base for agents that play forced moves at once, and `choose` everywhere else."""
 
     skip_forced = True
 
+    @one_or_many
     def act(self, observations: Observation) -> Actions:
-        """One legal action for each row, or 0 where a game is over."""
+        """One legal action for each row, or 0 where a game is over. For one game, an `int`."""
         actions, observations = forced_actions(observations), as_arrays(observations)
         if not self.skip_forced:
             actions[:] = -1

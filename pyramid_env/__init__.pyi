@@ -7,6 +7,8 @@ from .actions import action_from_slots as action_from_slots
 from .actions import slots_of_action as slots_of_action
 from .batch import GameBatch as GameBatch
 from .cards import card_text as card_text
+from .choices import LegalMove as LegalMove
+from .choices import legal_moves as legal_moves
 from .deals import SPLITS as SPLITS
 from .deals import split_deals as split_deals
 from .engine.dealing import decks_of_deals as decks_of_deals

@@ -10,7 +10,7 @@ from .actions import ACTIONS, DRAW, IllegalActionError, as_actions
 from .deals import TYPED_DECK, as_deal_array
 from .engine.dealing import decks_of_deals, start_deals, start_decks
 from .engine.observe import observe_all
-from .engine.playing import NO_ROW, legal_moves, play_rows
+from .engine.playing import NO_ROW, play_rows, rows_and_actions
 from .engine.restore import guess, restore
 from .engine.state import HoldsGames, copy_rows, new_games
 from .game import Game
@@ -114,7 +114,7 @@ class GameBatch(HoldsGames):
 
     def action_verdicts(self, max_nodes: int | None = None) -> NDArray[np.int8]:
         """The verdict after each action, with shape `(n, 46)`; -1 where the action is illegal."""
-        rows, actions = legal_moves(self._records)
+        rows, actions = rows_and_actions(self._records)
         verdicts = np.full((len(self), ACTIONS), -1, np.int8)
         verdicts[rows, actions] = WORKSPACE.verdicts_after(
             copy_rows(self._records, rows), actions, max_nodes

@@ -11,7 +11,7 @@ from ._support.records import Records
 from .actions import ACTIONS, DRAW
 from .engine.moves import is_top_card_unseen, move_cards, update_piles
 from .engine.observe import observe_all
-from .engine.playing import legal_moves
+from .engine.playing import rows_and_actions
 from .engine.restore import restore
 from .engine.state import copy_rows
 from .observation import (
@@ -80,7 +80,7 @@ def afterstates(observations: ObservationLike, rules: Rules | str) -> Afterstate
     """What is known after each legal action. Needs the memory keys."""
     rules = as_rules(rules)
     before = restore(observations, rules)
-    rows, actions = legal_moves(before)
+    rows, actions = rows_and_actions(before)
     games = copy_rows(before, rows)
     turns_card = np.empty(len(games), np.bool_)
     _play_blind(games, actions, turns_card)

@@ -7,11 +7,11 @@ a *cursor* on, the stock from its top. A set of cards is a word of bits.
 import numpy as np
 from numpy.typing import NDArray
 
-from ._support.bits import first_bits, highest_bit
+from ._support.bits import count_bits, first_bits, highest_bit, lowest_bit, without_lowest_bit
 from ._support.jit import compiled, kernel
 from .actions import FIRST_SLOT, SECOND_SLOT
 from .cards import KING, NO_CARD, RANK_BITS
-from .layout import LANE_OF, LANES, PYRAMID_CARDS, PYRAMID_SIZE, STOCK_SLOT
+from .layout import LANE_OF, LANES, LIES_ON, LIES_UNDER, PYRAMID_CARDS, PYRAMID_SIZE, STOCK_SLOT
 
 Cards = NDArray[np.int8]
 NONE = -1
@@ -63,6 +63,19 @@ def last_card(slot: int, present: int, cursor: int) -> int:
     """The lowest card of a lane, or the top of a pile; NONE if it is empty."""
     reach = 1 << cursor if slot == STOCK_SLOT else first_bits(cursor)
     return int(highest_bit(present & _CARDS_OF_SLOT[slot] & reach))
+
+
+@compiled
+def uncovered_by(removed: int, coverage: Cards) -> int:
+    """The set of pyramid cards that taking away some others newly exposes."""
+    beneath = uncovered = 0
+    cards = removed
+    while cards:
+        beneath, cards = beneath | LIES_ON[lowest_bit(cards)] & ~removed, without_lowest_bit(cards)
+    while beneath:
+        card, beneath = lowest_bit(beneath), without_lowest_bit(beneath)
+        uncovered |= (count_bits(LIES_UNDER[card] & removed) == coverage[card]) << card
+    return uncovered
 
 
 @kernel

@@ -149,4 +149,6 @@ def cannot_pair(rules: Rules) -> NDArray[np.int64]:
 
 def as_rules(rules: Rules | str) -> Rules:
     """Accept a `Rules`, or what `Rules.preset` takes."""
-    return rules if isinstance(rules, Rules) else Rules.preset(rules)
+    if isinstance(rules, Rules):
+        return rules
+    return PRESETS[rules] if isinstance(rules, str) and rules in PRESETS else Rules.preset(rules)

@@ -1,6 +1,5 @@
 """`pyramid watch`."""
 
-import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,7 +8,6 @@ from pyramid_env._support.checks import check_integer
 from pyramid_env._support.errors import InputError
 
 from .. import pretrained
-from .._support.printable import printable
 from . import AGENT_FAILED
 from .arguments import Deal, Maybe, OptionalPreset, Output, StockTop, parse
 from .console import report_error
@@ -43,10 +41,14 @@ class Arguments:
     """Moves a second, on a terminal; 0 for no waiting."""
     step: bool = False
     """Wait for Enter at each move; b goes back, and q quits."""
+    explain: bool = False
+    """Show each move's odds beside the board, and mark the chosen move and the fatal one."""
+    from_move: int = 0
+    """Start showing at this move."""
     save: Maybe[Output] = None
     """Write the first agent's episode here, as JSON."""
     gif: Maybe[Output] = None
-    """Write it here as a GIF."""
+    """Write the game here as a GIF, with that of --versus beside it."""
     replay: Maybe[Path] = None
     """Show an episode that --save wrote."""
     result: Maybe[Path] = None
@@ -69,16 +71,22 @@ def main(arguments: list[str]) -> int:
     except AgentError as error:
         report_error(error)
         return AGENT_FAILED
+    check_integer("--from-move", args.from_move, 0, max(len(each.actions) for each in episodes))
     seconds_per_move = max(0.02, 1 / (args.speed or Arguments.speed))
     write_all(
         [
             lambda: episodes[0].save(args.save) if args.save else None,
-            lambda: episodes[0].save_gif(args.gif, seconds_per_move) if args.gif else None,
+            lambda: (
+                episodes[0].save_gif(args.gif, seconds_per_move, *episodes[1:])
+                if args.gif
+                else None
+            ),
         ]
     )
-    if _show(episodes, args):
-        for episode in episodes:
-            print(printable(_summary(episode)))
+
+    from .interactive.viewer import view
+
+    view(episodes, args.from_move, args.speed, args.step, args.explain)
     return 0
 
 
@@ -119,41 +127,3 @@ def _episodes(args: Arguments) -> list["Episode"]:
         play_episode(agent_from(spec, rules, seed), rules, deal, deck, seed, name)
         for name, spec in specs
     ]
-
-
-def _show(episodes: list["Episode"], args: Arguments) -> bool:
-    """True if it ran to the end."""
-    from .interactive.screen import ask, draw, is_interactive
-
-    films = [episode.views() for episode in episodes]
-    move, last = 0, max(map(len, films)) - 1
-    while True:
-        frames = [min(move, len(film) - 1) for film in films]
-        draw(
-            [
-                (f"{episode.agent}, move {frame}", film[frame])
-                for episode, film, frame in zip(episodes, films, frames, strict=True)
-            ]
-        )
-        if move == last:
-            return True
-        answer = ask("Enter: next, b: back, q: quit > ") if args.step else ""
-        if answer is None or answer.lower().startswith("q"):
-            return False
-        if args.speed and not args.step and is_interactive():
-            time.sleep(1 / args.speed)
-        move = max(0, move - 1) if answer.lower().startswith("b") else move + 1
-
-
-def _summary(episode: "Episode") -> str:
-    from pyramid_env import solve
-
-    from ..evaluation.hindsight.mistakes import find_mistake
-
-    game = episode.end()
-    cards = "the deck" if episode.deal is None else f"deal {episode.deal}"
-    ending = "won" if game.won else "lost" if game.over else "left"
-    summary = f"{episode.agent} {ending} {cards} after {len(episode.actions)} moves."
-    if solve(episode.start()).status == "unwinnable":
-        return f"{summary} In hindsight, it could not be won."
-    return f"{summary} {find_mistake(episode) or ''}".rstrip()

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from pyramid_env import WINNABLE, Rules
 
 from ..loading.registry import ORACLE
-from ..play.moves import Moves
+from ..play.stored_moves import Moves
 
 MOVES_KEPT = 100_000  # Deals whose moves a result keeps. With regret, it keeps those of all.
 
@@ -58,6 +58,11 @@ class Entry:
         """Its outcomes so far."""
         known = (each for each in (self.outcomes, self.first_outcomes) if each is not None)
         return next(known, np.empty(0, np.int8))
+
+    @property
+    def has_every_move(self) -> bool:
+        """Whether it has the moves of each deal that it played, as regret needs."""
+        return not self.is_oracle and len(self.moves or ()) == len(self.played)
 
     @property
     def has_regret(self) -> bool:

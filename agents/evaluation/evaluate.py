@@ -21,7 +21,6 @@ from ..loading.registry import (
     HEURISTICS,
     ORACLE,
     agent_from,
-    check_agent,
     settled_rules,
     spec_of,
     trained_rules,
@@ -29,7 +28,7 @@ from ..loading.registry import (
 from ..loading.specs import Spec
 from ..play.regret import check_within_reach
 from ..play.rollout import BATCH_SIZE
-from ..protocol import is_stateful, rules_of
+from ..protocol import as_agent, is_stateful, rules_of
 from .entries import Entry
 from .lineup import Agents, Listed, listed, settle_baseline
 from .merging import merge_results, mismatch
@@ -91,7 +90,7 @@ def evaluate(
     If its own code raised, the traceback is printed to standard error.
 
     Args:
-        agents: Specs or agent objects, as a list or by name in a dict; or specs joined by commas.
+        agents: Specs, functions or agents, as a list or by name in a dict; or specs with commas.
             A spec is one of `load_agent`'s, or `oracle`, and may start with `name=`. A pattern
             such as `ppo=runs/ppo-*` makes a group, and so does a list or a dict under a name.
             By default, the shipped agents and the oracle.
@@ -114,9 +113,11 @@ def evaluate(
         on_progress: Called with the agent that is playing, the games so far, and the total.
         on_partial: Called with the result so far if Ctrl-C or an error ends the play, before
             that is raised. In it, the agents that had not finished have errors.
-        out: Save the result here as it grows. After a stop, give the same agents to `add_agents`,
-            with what `load_result` reads from there.
+        out: A new file, saved as the result grows. After a stop, give the same agents to
+            `add_agents`, with what `load_result` reads from there.
     """
+    if out is not None and absolute(out).is_file():
+        raise InputError(f"{out} exists; go on with add_agents and load_result, or delete it")
     memory = check_flag("memory", memory)
     agents = default_agents(settled_rules(rules, {}), memory) if agents is None else agents
     if not (given := list(listed(agents))):
@@ -310,18 +311,15 @@ def _before_play(entry: Entry, agent: Any, may_forfeit: bool) -> Entry:
 
 
 def _awaiting_regret(entry: Entry) -> Entry:
-    """With no regrets yet, if it has none and has the moves of every deal that it played."""
-    can_have = not entry.is_oracle and len(entry.moves or ()) == len(entry.played)
-    return replace(entry, regrets=np.empty(0)) if can_have and entry.regrets is None else entry
+    is_new = entry.has_every_move and entry.regrets is None
+    return replace(entry, regrets=np.empty(0)) if is_new else entry
 
 
 def _build(wanted: _Wanted, plan: Result, seed: int) -> Any:
     entry, spec, given = wanted
     if entry.is_oracle:
         return Oracle(plan.max_nodes)
-    agent = (
-        agent_from(spec, plan.rules, seed) if spec else check_agent(given, plan.rules, entry.name)
-    )
+    agent = agent_from(spec, plan.rules, seed) if spec else as_agent(given, plan.rules, entry.name)
     # An agent with no state could not have remembered those cards, so it loses nothing.
     if not plan.memory and is_stateful(agent) and getattr(agent, "skip_forced", False):
         raise InputError(

@@ -52,7 +52,8 @@ def _named(source: Any) -> tuple[str, Any]:
     if _is_collection(source):
         raise InputError('a group needs a name, as in {"mine": [first, second]}')
     if not isinstance(source, str):
-        return str(source) if isinstance(source, Path) else type(source).__name__, source
+        name = getattr(source, "__name__", type(source).__name__)
+        return str(source) if isinstance(source, Path) else name, source
     return split_name(source)
 
 

@@ -42,8 +42,12 @@ def merge_results(first: Result, *others: Result) -> Result:
         first,
         entries=_with_groups_together(kept),
         baseline=baseline,
-        max_nodes=next((each for each in results if each.oracle), first).max_nodes,
+        max_nodes=next((each for each in results if _has_verdicts(each)), first).max_nodes,
     )
+
+
+def _has_verdicts(result: Result) -> bool:
+    return any(entry.is_oracle and len(entry.played) for entry in result.entries)
 
 
 def mismatch(result: Result, rules: Rules, deals: range | Decks, memory: bool) -> str | None:
@@ -97,8 +101,11 @@ def _one_of(earlier: Entry, later: Entry) -> Entry:
             f"two agents called {earlier.name} have different outcomes; "
             "evaluate one of them under another name"
         )
-    # Regrets stay with the moves that they are of, since an agent that samples has others.
     kept = max(earlier, later, key=_completeness)
+    if kept.outcomes is not None and not kept.moves:  # It may be of a format that had none.
+        kept = replace(
+            kept, moves=next((e.moves for e in (earlier, later) if e.moves and not e.error), None)
+        )
     return replace(kept, group=earlier.group or later.group)
 
 

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from pyramid_env import GameBatch, Rules
 
-from ..play.moves import FORFEIT, Moves
 from ..play.rollout import AgentError, Dealt, play_deals
+from ..play.stored_moves import FORFEIT, Moves
 from ..user_code import PickledAgent, own_imports
 from .entries import Entry
 
@@ -49,6 +49,7 @@ class Player:
     def __init__(self, entry: Entry, agent: Any, deals: int, moves_kept: int) -> None:
         self.start, self.agent = entry, agent
         self.error: str | None = None
+        self.games_at_once: int = getattr(agent, "games_at_once", deals)
         self.outcomes, self.played = np.empty(deals, np.int8), len(entry.played)
         self.outcomes[: self.played] = entry.played
         self.forfeits, self.seconds = entry.forfeits, entry.seconds or 0.0

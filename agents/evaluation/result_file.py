@@ -18,8 +18,8 @@ from pyramid_env.rules import LONGEST_GAME
 
 from .._support.files import PathLike, StorageError, read_limited, write_atomically
 from .._support.storage import from_json, to_json
-from ..play.moves import END, FORFEIT, Moves, Replay
 from ..play.rollout import BATCH_SIZE, batches
+from ..play.stored_moves import END, FORFEIT, Moves, Replay
 from .entries import Entry
 from .reports.why import names_with_losses
 from .results import Result

@@ -15,8 +15,8 @@ from pyramid_env._support.errors import InputError
 from pyramid_env.notation.deck_lists import Decks
 
 from ..play.episodes import Episode
-from ..play.moves import FORFEIT, Moves
 from ..play.rollout import BATCH_SIZE, batches
+from ..play.stored_moves import FORFEIT, Moves
 from . import statistics
 from .comparisons import Comparison, Runs, compare
 from .entries import MOVES_KEPT, Entry

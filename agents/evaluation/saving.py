@@ -17,6 +17,7 @@ class Saver:
 
     def __init__(self, path: PathLike | None, result: Callable[[], Result]) -> None:
         self._path, self._result, self._due = path, result, 0.0
+        self._took = 0.0
 
     def save(self, must: bool) -> None:
         started = time.monotonic()
@@ -26,5 +27,7 @@ class Saver:
             save_result(self._result(), self._path)
         except OSError as error:  # The play goes on, and its result is still returned.
             warnings.warn(f"the result so far is not saved: {error.strerror}", stacklevel=1)
-        wait = _PLAY_FOR_EACH_SAVE * (time.monotonic() - started)
+        # One slow save says little, as it may have loaded a library.
+        before, self._took = self._took, time.monotonic() - started
+        wait = _PLAY_FOR_EACH_SAVE * min(before, self._took)
         self._due = time.monotonic() + max(_LEAST_SECONDS_BETWEEN, wait)

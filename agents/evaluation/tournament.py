@@ -130,7 +130,9 @@ class Tournament:
     def _tasks(self, players: Sequence[Player]) -> Iterator[tuple[Any, ...]]:
         plan = self.plan
         for player in players:
-            for deals in batches(plan.deals[player.played :], self.batch_size):
+            for deals in batches(
+                plan.deals[player.played :], min(self.batch_size, player.games_at_once)
+            ):
                 if player.error:
                     break
                 batch = Batch(

@@ -1,23 +1,18 @@
 """The baseline: always remove something, and expose as much as possible."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
 from pyramid_env._support.bits import count_bits, first_bits, lowest_bit, without_lowest_bit
 from pyramid_env._support.jit import compiled, kernel
 from pyramid_env.actions import ACTIONS, DRAW, NO_ACTION
-from pyramid_env.layout import (
-    LIES_ON,
-    LIES_UNDER,
-    PYRAMID_CARDS,
-    PYRAMID_SIZE,
-    ROW_OF,
-    ROWS,
-)
-from pyramid_env.numbering import PILE_TOPS, STOCK_TOP, cards_of_action, cards_present
+from pyramid_env.layout import PYRAMID_CARDS, PYRAMID_SIZE, ROW_OF, ROWS
+from pyramid_env.numbering import PILE_TOPS, STOCK_TOP, cards_of_action, cards_present, uncovered_by
 from pyramid_env.observation import Observation, checked_fields, forced_action, mask_bits
 
-from ..protocol import Actions, ChoosingAgent
+from ..protocol import Actions, ChoosingAgent, one_or_many
 
 Bytes = NDArray[np.int8]
 
@@ -31,7 +26,8 @@ class GreedyAgent(ChoosingAgent):
     cards, then the one whose cards lie higher, then the lowest action.
     """
 
-    def act(self, observations: Observation) -> Actions:
+    @one_or_many
+    def act(self, observations: Observation) -> Any:
         if type(self) is not GreedyAgent or "choose" in vars(self):
             return super().act(observations)
         # Picking out the rows that need a choice makes an evaluation of this agent 28% slower.
@@ -86,12 +82,7 @@ def _best_pair(pairs: int, pyramid: Bytes, coverage: Bytes) -> int:
 @compiled
 def _score(removed: int, coverage: Bytes) -> tuple[int, int, int]:
     """For a set of pyramid cards: how many they newly expose, their count, and their height."""
-    beneath = height = newly_exposed = 0
-    cards = removed
+    cards, height = removed, 0
     while cards:
-        card, cards = lowest_bit(cards), without_lowest_bit(cards)
-        beneath, height = beneath | LIES_ON[card] & ~removed, height + _HEIGHT[card]
-    while beneath:
-        card, beneath = lowest_bit(beneath), without_lowest_bit(beneath)
-        newly_exposed += count_bits(LIES_UNDER[card] & removed) == coverage[card]
-    return newly_exposed, count_bits(removed), height
+        height, cards = height + _HEIGHT[lowest_bit(cards)], without_lowest_bit(cards)
+    return count_bits(uncovered_by(removed, coverage)), count_bits(removed), height

@@ -1,14 +1,12 @@
 """Uniformly random legal play."""
 
-from typing import overload
-
 import numpy as np
 from numpy.typing import NDArray
 
 from pyramid_env._support.splitmix import hash_rows
 from pyramid_env.observation import Observation, masks_of
 
-from ..protocol import Actions
+from ..protocol import Actions, one_or_many
 
 RandomStates = NDArray[np.uint64]
 
@@ -22,14 +20,7 @@ class RandomAgent:
     def initial_state(self, seeds: NDArray[np.int64]) -> RandomStates:
         return np.asarray(seeds).astype(np.uint64)
 
-    @overload
-    def act(self, observations: Observation) -> Actions: ...
-
-    @overload
-    def act(
-        self, observations: Observation, state: RandomStates
-    ) -> tuple[Actions, RandomStates]: ...
-
+    @one_or_many
     def act(
         self, observations: Observation, state: RandomStates | None = None
     ) -> Actions | tuple[Actions, RandomStates]:

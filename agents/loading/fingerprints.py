@@ -3,11 +3,10 @@
 import ast
 import contextlib
 import hashlib
-import io
-import pickle
+import logging
 import sys
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import accumulate
 from pathlib import Path
 from types import FunctionType, ModuleType
@@ -20,11 +19,12 @@ from pyramid_env._support.errors import InputError
 
 from .. import pretrained
 from ..user_code import UserSpec
+from ..user_code.imports import imports_of
 from ..user_code.libraries import OUR_PACKAGES
 from .registry import checkpoint_at
 from .specs import PlannerSpec, RunSpec, SB3Spec, Spec
 
-_HOLDS_NO_WEIGHTS = (type, FunctionType, ModuleType, np.random.Generator)
+_HOLDS_NO_WEIGHTS = (type, FunctionType, ModuleType, logging.Logger)
 
 
 def weights_of(spec: Spec, rules: Rules) -> Path | None:
@@ -65,6 +65,7 @@ def code_fingerprint(spec: Spec | None) -> str | None:
 
     Comments and layout do not count.
     """
+    spec = spec.network if isinstance(spec, RunSpec) else spec
     if not isinstance(spec, UserSpec):
         return None
     if spec.file:
@@ -101,19 +102,23 @@ def _files_of(module: str, folder: Path) -> list[Path]:
 
 
 def numbers_fingerprint(agent: object) -> str:
-    """A hash of the arrays, tensors and floats in an agent, which tells unseeded weights apart."""
-    digest = hashlib.sha256()
-
-    class Visitor(pickle.Pickler):
-        def persistent_id(self, value: object) -> bool | None:
-            """True keeps pickle from going into a value."""
-            if isinstance(value, _HOLDS_NO_WEIGHTS):
-                return True
-            if isinstance(value, np.ndarray | float) or is_tensor(value):
+    """A hash of the numbers in an agent and its modules, which tells unseeded weights apart."""
+    imports, digest, met = imports_of(agent), hashlib.sha256(), set()
+    modules = filter(None, [imports.main, *imports.modules.values()] if imports else [])
+    waiting = [agent, *(v for each in modules for k, v in vars(each).items() if k[:2] != "__")]
+    while waiting:
+        value = waiting.pop()
+        if isinstance(value, int | float | np.number):
+            digest.update(repr(value).encode())
+        elif isinstance(value, np.ndarray) or is_tensor(value):
+            with contextlib.suppress(TypeError, ValueError, RuntimeError):  # Such as a lazy one.
                 digest.update(as_array(value).tobytes())
-                return True
-            return None
-
-    with contextlib.suppress(Exception):  # Of what cannot be pickled, the part before counts.
-        Visitor(io.BytesIO()).dump(agent)
+        elif id(value) not in met and not isinstance(value, _HOLDS_NO_WEIGHTS):
+            met.add(id(value))
+            parts = (
+                value
+                if isinstance(value, Mapping | list | tuple)
+                else getattr(value, "__dict__", ())
+            )
+            waiting += parts.values() if isinstance(parts, Mapping) else parts
     return digest.hexdigest()

@@ -5,6 +5,7 @@ import json
 import warnings
 import zipfile
 from collections.abc import Callable, Mapping
+from inspect import signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,10 +16,10 @@ from pyramid_env.rules import as_rules
 
 from .. import pretrained
 from ..heuristics import GreedyAgent, GuideAgent, RandomAgent
-from ..protocol import check_rules
+from ..protocol import as_agent
 from ..search.optimal import OptimalAgent
 from ..search.planner import DEFAULT_EFFORT, Planner
-from ..user_code import UserSpec, build_agent
+from ..user_code import UserSpec, build_agent, share_imports
 from .specs import PlannerSpec, RunSpec, SB3Spec, Spec, read_spec
 
 if TYPE_CHECKING:
@@ -39,9 +40,10 @@ def load_agent(spec: str | Path, rules: Rules | str | None = None, seed: int = 0
     Args:
         spec: A built-in name; `planner@EFFORT`; a run folder or checkpoint, with
             `@net.py:Net` after it if it trained your own network; `file.py:Name` or
-            `module:Name`, where `Name` is called with the rules; either with `@path`, where it is
-            called with the rules and that `Path`; or `sb3:model.zip` or `sb3+skip:model.zip`,
-            with `@vecnormalize.pkl` after it for a model that trained under `VecNormalize`.
+            `module:Name`, where `Name` is a function of an observation, or a class that is called
+            with the rules; either with `@path`, where it is called with the rules and that `Path`;
+            or `sb3:model.zip` or `sb3+skip:model.zip`, with `@vecnormalize.pkl` after it for a
+            model that trained under `VecNormalize`.
         rules: A `Rules` or a preset's name. By default those that a run or a model trained under,
             or else `standard`.
         seed: For `random` and `planner`.
@@ -82,7 +84,7 @@ def agent_from(spec: Spec, rules: Rules, seed: int) -> Any:
         message = f"{spec.weights} was trained under {own.name}, and is playing under {rules.name}"
         warnings.warn(message, stacklevel=1)
     if isinstance(spec, UserSpec):
-        return check_agent(build_agent(spec, rules), rules, str(spec))
+        return _users_agent(spec, rules)
     if isinstance(spec, PlannerSpec):
         weights = pretrained.weights_for("taught", rules)
         adviser = checkpoint_at(weights).agent(rules) if weights else None
@@ -111,6 +113,19 @@ def agent_from(spec: Spec, rules: Rules, seed: int) -> Any:
     return checkpoint_at(pretrained.required_weights(spec, rules)).agent(rules)
 
 
+def _users_agent(spec: UserSpec, rules: Rules) -> Any:
+    def make(named: Any, *arguments: Any) -> Any:
+        """A class builds the agent, and so does a function that takes the rules first."""
+        builds = (
+            isinstance(named, type) or spec.path or "rules" in [*signature(named).parameters][:1]
+        )
+        return named(*arguments) if builds else as_agent(named, rules, str(spec))
+
+    built = build_agent(spec, rules, make)
+    share_imports(built, agent := as_agent(built, rules, str(spec)))
+    return agent
+
+
 def _run_agent(spec: RunSpec, rules: Rules) -> Any:
     checkpoint, run = checkpoint_at(spec.weights), spec.text or spec.weights
     if (trained := checkpoint.config.own_class) and not spec.network:
@@ -121,13 +136,6 @@ def _run_agent(spec: RunSpec, rules: Rules) -> Any:
     if spec.network and not trained:
         raise InputError(f"{run} has one of our networks; leave out @{spec.network}")
     return checkpoint.agent(rules, spec.network)
-
-
-def check_agent(agent: Any, rules: Rules, name: str) -> Any:
-    if isinstance(agent, type) or not callable(getattr(agent, "act", None)):
-        raise InputError(f"{name} is not an agent: it must be an object with an act method")
-    check_rules(agent, rules, name)
-    return agent
 
 
 def checkpoint_at(path: Path) -> "Checkpoint":

@@ -1,7 +1,8 @@
 """One game from its first move to its last: playing it, storing it, and making a GIF of it."""
 
-import io
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -14,13 +15,12 @@ from pyramid_env.rules import as_rules
 from .._support.files import PathLike, read_limited, write_atomically
 from .._support.printable import printable
 from .._support.storage import from_json, to_json
-from ..protocol import Actor, AnyAgent, check_rules, rules_of
-from ..user_code import own_imports
+from ..protocol import Actor, AnyAgent, as_agent, rules_of
+from ..user_code import own_imports, users_line
 from .rollout import AgentError
 
 _KIND = "episode"
 _MOST_BYTES = 2**20
-_LAST_FRAME_SECONDS = 3
 
 
 @dataclass(frozen=True)
@@ -73,19 +73,18 @@ class Episode:
         """Write it as JSON, for `load_episode` or `pyramid watch --replay`."""
         write_atomically(path, to_json(_KIND, self))
 
-    def save_gif(self, path: PathLike, seconds_per_move: float = 0.5) -> None:
-        """Write an animation of the game."""
-        from pyramid_env import render_image  # Pillow loads only for those who draw.
+    def save_gif(
+        self, path: PathLike, seconds_per_move: float = 0.5, versus: "Episode | None" = None
+    ) -> None:
+        """Write an animation of the game, with any other game beside it."""
+        from .gifs import gif_of  # Pillow loads only for those who draw.
 
         if not 0 < seconds_per_move <= 60:
             raise InputError(
                 f"seconds_per_move must be above 0 and at most 60, not {seconds_per_move}"
             )
-        first, *rest = map(render_image, self.views())
-        durations = [1000 * seconds_per_move] * len(rest) + [1000 * _LAST_FRAME_SECONDS]
-        gif = io.BytesIO()
-        first.save(gif, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
-        write_atomically(path, gif.getvalue())
+        films = [(each.agent, each.views()) for each in (self, versus) if each]
+        write_atomically(path, gif_of(films, seconds_per_move))
 
 
 def load_episode(path: PathLike) -> Episode:
@@ -94,7 +93,7 @@ def load_episode(path: PathLike) -> Episode:
 
 
 def play_episode(
-    agent: AnyAgent,
+    agent: AnyAgent | Callable[..., Any],
     rules: Rules | str | None = None,
     deal: int | None = None,
     deck: str | Deck | None = None,
@@ -106,14 +105,14 @@ def play_episode(
     The rules are by default those that the agent was built for, or else `standard`.
     """
     rules = as_rules((rules_of(agent) or "standard") if rules is None else rules)
-    check_rules(agent, rules, name or "the agent")
+    player = as_agent(agent, rules, name or "the agent")
     deck = None if deck is None else as_deck(deck, rules)
     game = Game(rules, deal, deck)
     cards = np.array([deck.cards], np.int8) if deck else decks_of_deals([game.deal], game.rules)
     actions = []
     try:
-        with own_imports(agent):
-            actor = Actor(agent, cards, seed)
+        with own_imports(player):
+            actor = Actor(player, cards, seed)
             while not game.over:
                 actions.append(int(as_actions(actor.act(as_batch(game.observe())), 1)[0]))
                 game.play(actions[-1])
@@ -121,6 +120,7 @@ def play_episode(
         where = "the deck" if deck else f"deal {game.deal}"
         raise AgentError(
             f"{name or 'the agent'} failed in {where}: {type(error).__name__}: {error}"
+            + users_line(error)
         ) from error
     if deck:
         return Episode(game.rules, tuple(actions), deck=str(deck), agent=name)

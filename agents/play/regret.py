@@ -17,8 +17,8 @@ from pyramid_env.observation import join_rows
 from pyramid_env.search.effort import fits_exact_search
 
 from ..protocol import AnyAgent
-from .moves import END, FORFEIT, Moves, Replay
 from .rollout import BATCH_SIZE, Dealt, batches, play_deals
+from .stored_moves import END, FORFEIT, Moves, Replay
 
 _TIE = 1e-9
 

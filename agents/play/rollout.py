@@ -21,9 +21,9 @@ from pyramid_env.actions import as_actions
 from pyramid_env.notation.deck_lists import Decks
 from pyramid_env.observation import FIELDS_WITHOUT_MEMORY
 
-from ..protocol import Actor, AnyAgent, is_stateful
-from ..user_code import UserCodeError
-from .moves import END, FORFEIT, Moves
+from ..protocol import Actor, AnyAgent, FunctionAgent, is_stateful
+from ..user_code import UserCodeError, users_line
+from .stored_moves import END, FORFEIT, Moves
 
 BATCH_SIZE = 4096
 _NODES = 10_000  # A deal that takes longer to solve is quicker to play.
@@ -99,7 +99,7 @@ def _play(
 
     while len(games):
         seen = games.observe()
-        with _blaming(deals, playing):
+        with _blaming(deals, playing, agent):
             shown = seen if memory else {key: seen[key] for key in FIELDS_WITHOUT_MEMORY}
             actions = as_actions(actor.act(shown), len(games))
         if may_forfeit:
@@ -134,11 +134,13 @@ def _game_by_game(steps: Sequence[_Step], lengths: NDArray[np.int64]) -> Moves:
 
 
 @contextlib.contextmanager
-def _blaming(deals: Dealt, playing: NDArray[np.int64]) -> Iterator[None]:
+def _blaming(deals: Dealt, playing: NDArray[np.int64], agent: object = None) -> Iterator[None]:
     """Whatever is raised becomes an `AgentError` that names the games in hand."""
     try:
         yield
     except (Exception, SystemExit) as error:
+        if isinstance(agent, FunctionAgent):
+            playing = playing[[agent.row_in_hand]]
         first, last = deals[playing[0]], deals[playing[-1]]
         if len(playing) == 1:
             where = f"deck {first}" if isinstance(first, Deck) else f"deal {first}"
@@ -146,4 +148,4 @@ def _blaming(deals: Dealt, playing: NDArray[np.int64]) -> Iterator[None]:
             where = (
                 f"{len(playing)} decks" if isinstance(first, Deck) else f"deals {first} to {last}"
             )
-        raise AgentError(f"{where}: {type(error).__name__}: {error}") from error
+        raise AgentError(f"{where}: {type(error).__name__}: {error}{users_line(error)}") from error

@@ -3,7 +3,7 @@
 from .building import build_agent
 from .imports import own_imports, share_imports
 from .pickling import PickledAgent
-from .tracebacks import UserCodeError
+from .tracebacks import UserCodeError, users_line
 from .user_spec import UserSpec
 
 __all__ = [
@@ -13,4 +13,5 @@ __all__ = [
     "build_agent",
     "own_imports",
     "share_imports",
+    "users_line",
 ]

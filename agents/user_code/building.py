@@ -3,8 +3,10 @@
 import hashlib
 import importlib
 import importlib.util
+import operator
 import sys
 import warnings
+from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -18,8 +20,8 @@ from .tracebacks import UserCodeError
 from .user_spec import UserSpec
 
 
-def build_agent(spec: UserSpec, rules: Rules) -> Any:
-    """Call what the spec names with the rules, and with any path to weights."""
+def build_agent(spec: UserSpec, rules: Rules, call: Callable[..., Any] = operator.call) -> Any:
+    """`call` what the spec names with the rules, and with any path to weights."""
     if spec.path is not None and not (spec.weights and spec.weights.exists()):
         raise InputError(f"there is no file {spec.path!r} to give to {spec.source}:{spec.name}")
     file = spec.file
@@ -32,9 +34,12 @@ def build_agent(spec: UserSpec, rules: Rules) -> Any:
         with imports.entered():
             _warn_of_taken_names(imports, file)
             module = _run_file(file) if file else importlib.import_module(spec.source)
-            agent = getattr(module, spec.name)(rules, *([spec.weights] if spec.weights else []))
+            agent = call(
+                getattr(module, spec.name), rules, *([spec.weights] if spec.weights else [])
+            )
     except (Exception, SystemExit) as error:
         raise UserCodeError(f"{spec} did not load: {type(error).__name__}: {error}") from error
+    imports.main = module
     imports.attach_to(agent)
     return agent
 

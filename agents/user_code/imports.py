@@ -31,6 +31,7 @@ class Imports:
         self.path = list(path)
         self.folders: set[Path] = set()
         self.modules: dict[str, ModuleType] = {}
+        self.main: ModuleType | None = None  # The one that the agent was built from.
         self._names: set[str] = set()  # Of everything in the folders.
         self._add_folders(folders)
 
@@ -104,7 +105,7 @@ def imports_of(agent: object) -> Imports | None:
 
 def share_imports(part: object, agent: object) -> None:
     """Give an agent of ours the imports of the user's object that it holds."""
-    if imports := imports_of(part):
+    if agent is not part and (imports := imports_of(part)):
         imports.attach_to(agent)
 
 

@@ -23,7 +23,7 @@ def play_rows(games: Records, actions: NDArray[np.int64]) -> int:
     return NO_ROW
 
 
-def legal_moves(games: Records) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+def rows_and_actions(games: Records) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """The row and the action of every legal move, in that order."""
     count = int(np.bitwise_count(games["legal"]).sum())
     rows, actions = np.empty(count, np.int64), np.empty(count, np.int64)

@@ -5,12 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .._support.errors import InputError
 from ..actions import DRAW, NO_ACTION, SLOT_PAIRS, check_action, slot_name, slots_of_action
 from ..cards import KING, NO_CARD, PAIR_TOTAL, CardNamer, card_text, rank_of
 from ..engine.shapes import EXPOSED, NO_POSITION, OVERLAP_ACTIONS, SHAPE_MODULUS, SHAPE_OF
 from ..layout import LANE_OF, LANES, PYRAMID_SIZE, STOCK_SLOT, WASTE_SLOT
+from ..notation.position import check_table
 from ..notation.typed_moves import not_a_king
 from ..numbering import WASTE_TOP, places_of_action
+from ..observation import FIELDS_WITHOUT_MEMORY, ObservationLike, as_batch, checked_fields
 from ..rules import Rules
 
 
@@ -78,6 +81,28 @@ class View:
             cards_cleared=int(game["cleared"]),
             over=not game["legal"],
             last_move=None if last.action == NO_ACTION else last,
+        )
+
+    @classmethod
+    def _of_observation(cls, observation: ObservationLike, rules: Rules) -> "View":
+        """Enough of a view to put moves into words, from an observation that may lack memory."""
+        fields = checked_fields(as_batch(observation), FIELDS_WITHOUT_MEMORY)
+        seen = {key: tuple(values[0].tolist()) for key, values in fields.items()}
+        check_table(seen["pyramid"], [*filter(None, seen["playable"][LANES:])], rules)
+        (redeals,), (stock_count,) = seen["redeals_left"], seen["stock_count"]
+        if redeals >= rules.passes:
+            raise InputError(f"the observation has too many redeals left for {rules.name}")
+        return cls(
+            rules=rules,
+            pyramid=seen["pyramid"],
+            exposed=frozenset(),
+            slots=seen["playable"],
+            stock_count=stock_count,
+            waste_count=0,
+            redeals_left=redeals,
+            cards_cleared=0,
+            over=not any(seen["action_mask"]),
+            last_move=None,
         )
 
     @property

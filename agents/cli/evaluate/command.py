@@ -16,7 +16,7 @@ from ..games import parse_deals
 from ..outputs import check_outputs, prints_diverted
 from .flags import Arguments, check, decks_to_play, options_among
 from .reporting import Reporter, differences, mistakes
-from .stored import agents_to_add, growing_file, load
+from .stored import agents_to_add, goes_on, growing_file, load
 
 if TYPE_CHECKING:
     from ...evaluation.results import Result
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 def main(arguments: list[str]) -> int:
     args: Arguments = parse(Arguments, "evaluate", arguments)
-    quiet = check_outputs(args.json, args.csv, args.markdown, args.chart)
+    quiet = check_outputs(*args.outputs)
     typed = options_among(arguments)
     check(args, typed)
     stored = load(args, typed) if args.load else None
@@ -32,11 +32,13 @@ def main(arguments: list[str]) -> int:
     growing = growing_file(args)
     with Reporter(args, quiet, stored, growing) as reporter:
         result = reporter.result = _play(args, typed, stored, growing, reporter.keep)
-        if args.why:
+        if args.why or args.html:
             reporter.find_losses()
     tell = report if quiet else lambda line: print(printable(line))
     for line in (*differences(result, pair), *mistakes(result, args.mistakes)):
         tell(line)
+    if args.html and not args.html.is_stdout:
+        tell(f"The page is in {args.html}")
     if args.agents is None and not args.load and result.memory:
         report("For the slower planner too: --agents greedy,taught,planner,oracle --jobs -1")
     return AGENT_FAILED if result.partial else 0
@@ -72,7 +74,7 @@ def _play(
     from ...evaluation.evaluate import add_agents, evaluate
 
     agents = agents_to_add(args, stored) if stored else args.agents
-    if stored and not (agents or args.regret):
+    if stored and not (agents or args.regret or (stored.partial and goes_on(args))):
         return stored.against(args.baseline) if args.baseline else stored
     with progress() as show_progress, prints_diverted():
         options: dict[str, Any] = {

@@ -21,7 +21,7 @@ class Arguments:
 
     agents: Maybe[str] = None
     """Joined by commas: random, greedy, guide, dqn, ppo, value, ppo-mlp, ppo-cards, taught,
-    planner, planner@EFFORT, optimal, oracle, a run folder or checkpoint, file.py:Name,
+    planner, planner@EFFORT, optimal, oracle, a run folder or checkpoint, file.py:name,
     module:Name, file.py:Name@weights.pt, sb3:model.zip or sb3+skip:model.zip. name=spec names one,
     and name=runs/ppo-* or name=file.py:Name@weights/*.pt groups several. By default, all that ship
     but the planner and optimal."""
@@ -66,17 +66,23 @@ class Arguments:
     """Write the table here."""
     chart: Maybe[Output] = None
     """Write a chart here. Its suffix picks PNG, PDF or SVG."""
+    html: Maybe[Output] = None
+    """Write the whole result here as one web page, with replays."""
     differ: Maybe[str] = None
     """Two agents' names, joined by a comma: list the deals that just one of them won."""
     mistakes: int = 0
     """For each agent, say in hindsight how it lost this many winnable deals, with the odds. With
     --regret, name this many of its costliest decisions instead."""
 
+    @property
+    def outputs(self) -> tuple[Output | None, ...]:
+        return self.json, self.csv, self.markdown, self.chart, self.html
+
 
 def check(args: Arguments, typed: set[str]) -> None:
-    check_outputs(args.csv, args.markdown, args.chart, inputs=args.load)  # --json may update one.
+    check_outputs(*args.outputs[1:], inputs=args.load)  # --json may update one.
     if args.decks is not None:
-        check_outputs(args.json, args.csv, args.markdown, args.chart, inputs=[args.decks])
+        check_outputs(*args.outputs, inputs=[args.decks])
         for option in sorted(typed & {"deals", "split"}):
             raise InputError(f"give --decks or --{option}, not both")
     if args.mistakes < 0:

@@ -41,7 +41,7 @@ class Reporter:
             for done, name in enumerate(names := names_with_losses(self.result)):
                 show_progress(f"why {name} loses", done, len(names))
                 self.result.losses(name)
-        self._why = True
+        self._why = self.args.why
 
     def __enter__(self) -> Self:
         return self
@@ -65,6 +65,7 @@ class Reporter:
             args.csv: per_deal_csv,
             args.markdown: markdown,
             args.chart: functools.partial(_chart, path=str(args.chart)),
+            args.html: _page,
         }
         for path, form in forms.items():
             if path is None:
@@ -75,7 +76,9 @@ class Reporter:
                 )
             else:
                 is_kept = Path(path).is_file() and not has_news
-            yield functools.partial(self._write, path, None if is_kept else form, result)
+            yield functools.partial(
+                self._write, path, None if is_kept else form, result, was_stopped
+            )
         if not self.quiet:
             yield lambda: show(terminal_table(result, self._why))
         yield lambda: _report_errors(result)
@@ -83,12 +86,14 @@ class Reporter:
             saved = shlex.quote(os.path.relpath(self.growing))
             yield lambda: report(f"to go on, give the same command with --load {saved}")
 
-    def _write(self, path: OutputPath, form: Any, result: "Result") -> None:
+    def _write(self, path: OutputPath, form: Any, result: "Result", was_stopped: bool) -> None:
         if form is None:
             report(f"{path} is left as it was, since this result is partial")
-            return
-        write_output(path, form(result, self._why))
-        if path is self.args.json and self.growing and self.growing != Path(path):
+        else:
+            write_output(path, form(result, self._why))
+        is_beside = path is self.args.json and self.growing != Path(path)
+        has_games = any(len(entry.played) for entry in result.entries)
+        if self.growing and is_beside and (form or not (was_stopped or has_games)):
             self.growing.unlink(missing_ok=True)
 
 
@@ -97,6 +102,12 @@ def _chart(result: "Result", why: bool, path: str) -> bytes:
     from ...evaluation.reports.charts import chart_figure
 
     return figure_bytes(chart_figure(result, why), figure_format(path))
+
+
+def _page(result: "Result", why: bool) -> str:
+    from ...evaluation.page.writing import page_html
+
+    return page_html(result)
 
 
 def _report_errors(result: "Result") -> None:

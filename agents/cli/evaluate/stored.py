@@ -1,9 +1,11 @@
 """`pyramid evaluate --load`: opening stored results, and going on with them."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pyramid_env import SPLITS, Rules, split_deals
+from pyramid_env._support.checks import check_integer
 from pyramid_env._support.errors import InputError
 from pyramid_env.notation.deck_lists import Decks
 
@@ -29,6 +31,8 @@ def load(args: Arguments, typed: set[str]) -> "Result":
     if cause := mismatch(first, rules, deals, first.memory and not args.no_memory):
         raise InputError(f"{args.load[0]} {cause}")
     stored = merge_results(first, *others)
+    if args.max_nodes is not None and not any(entry.is_oracle for entry in stored.entries):
+        stored = replace(stored, max_nodes=check_integer("max_nodes", args.max_nodes, 0))
     if args.agents is None:
         _check_nothing_new_is_asked(args, typed, stored)
     return stored
@@ -42,38 +46,48 @@ def _check_nothing_new_is_asked(args: Arguments, typed: set[str], stored: "Resul
         if name in typed and getattr(args, name) != value:
             raise InputError(f"--load plays nothing new, so it takes no --{name.replace('_', '-')}")
     agents = [entry for entry in stored.finished if not entry.is_oracle]
-    needs_moves = args.why or args.mistakes or (args.regret and not stored.has_regret)
-    if needs_moves and agents and not any(entry.moves for entry in agents):
-        names = ", ".join(entry.name for entry in agents)
+    names = ", ".join(entry.name for entry in agents)
+    needs_regret = args.regret and not stored.has_regret
+    if (args.why or args.mistakes or needs_regret) and agents and not any(e.moves for e in agents):
         raise InputError(f"the result has no moves of {names}; play them again without --load")
+    if needs_regret and agents and not any(entry.has_every_move for entry in agents):
+        raise InputError(f"the result has too few moves of {names}; play them again with --regret")
+
+
+def goes_on(args: Arguments) -> bool:
+    """Whether a loaded result is being updated in place, and not only reported on."""
+    json = args.json
+    return json is not None and (_is_loaded(json, args) or _is_loaded(_beside(json), args))
 
 
 def agents_to_add(args: Arguments, stored: "Result") -> str | dict[str, str]:
-    """Those of --agents. With none, a result that is updated in place goes on with our own."""
+    """Those of --agents. With none, only our own go on, since a file never chooses code to run."""
     from ...loading.registry import BUILT_IN, ORACLE
 
     if args.agents is not None:
         return args.agents
-    ours = (
-        (*BUILT_IN, ORACLE) if _is_loaded(args.json, args) else ()
-    )  # A file never chooses code to run.
+    ours = (*BUILT_IN, ORACLE) if goes_on(args) else ()
     return {e.name: e.spec for e in stored.entries if e.error and e.spec and e.spec in ours}
 
 
 def growing_file(args: Arguments) -> Path | None:
     """Where the result is saved as it grows: beside an earlier one, so that a stop keeps both."""
-    if args.json is None or args.json.is_stdout or is_stream(args.json):
+    only_reports = args.load and not (args.agents or args.regret or goes_on(args))
+    if args.json is None or args.json.is_stdout or is_stream(args.json) or only_reports:
         return None
-    path = Path(args.json)
-    if path.exists() and not _is_loaded(args.json, args):
-        return path.with_suffix(f".partial{path.suffix}")
-    return path
+    if _is_loaded(args.json, args) or not Path(args.json).exists():
+        return Path(args.json)
+    if (beside := _beside(args.json)).exists() and not _is_loaded(beside, args):
+        raise InputError(f"{beside.name} holds a stopped result; give it to --load, or delete it")
+    return beside
 
 
-def _is_loaded(path: PathLike | None, args: Arguments) -> bool:
-    return path is not None and Path(path).resolve() in [
-        absolute(each).resolve() for each in args.load
-    ]
+def _beside(path: PathLike) -> Path:
+    return Path(path).with_suffix(f".partial{Path(path).suffix}")
+
+
+def _is_loaded(path: PathLike, args: Arguments) -> bool:
+    return Path(path).resolve() in [absolute(each).resolve() for each in args.load]
 
 
 def _deals_asked_for(args: Arguments, typed: set[str], stored: range | Decks) -> range | Decks:

@@ -29,6 +29,20 @@ def meaning(advice: Advice) -> str:
     )
 
 
+def best_figure(move: MoveOdds, advice: Advice) -> str:
+    """A move's true chance where that is known, and otherwise its odds."""
+    return _share(move, advice) if move.chance is None else f"{move.chance:.1%}"
+
+
+def basis(advice: Advice) -> str:
+    """What `best_figure` gives, and whether it is exact."""
+    if advice.exact:
+        return "Exact, since no card is unseen:"
+    if advice.moves[0].chance is not None:
+        return "Exact chance of a win, with the best play that cannot see the stock:"
+    return f"Estimated: the share of {advice.stocks:,} possible stocks that perfect play could win:"
+
+
 def odds_sentence(advice: Advice, action: int) -> str:
     """One move's odds, with their meaning."""
     move = advice.odds_of(action)

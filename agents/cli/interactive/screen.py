@@ -7,6 +7,7 @@ import sys
 import textwrap
 from collections.abc import Sequence
 from itertools import zip_longest
+from typing import NamedTuple
 
 from rich.cells import cell_len, set_cell_size
 from rich.text import Text
@@ -19,6 +20,14 @@ from ..._support.printable import printable
 DRAW_WORDS = ("d", "draw", "redeal")
 _CLEAR = "\x1b[H\x1b[J"
 _GUTTER = 3
+_LEAST_FOR_NOTES, _NOTE_INDENT = 32, 9
+
+
+class NotedBoard(NamedTuple):
+    title: str
+    view: View
+    marked: int | None
+    notes: Sequence[str]
 
 
 def fitting_style(boards: int = 1) -> TextStyle:
@@ -39,6 +48,29 @@ def draw(boards: Sequence[tuple[str, View]], marked: int | None = None) -> None:
         width = min(width, TextStyle().width + 2 * _GUTTER)
         rows = zip_longest(*columns, fillvalue="")
         lines = ["".join(_fitted(cell, width) for cell in row).rstrip() for row in rows] + [""]
+    print(_CLEAR * is_interactive() + "\n".join(lines), flush=True)
+
+
+def draw_with_notes(boards: Sequence[NotedBoard]) -> None:
+    """Show each game with its notes beside it, or under it where they do not fit."""
+    style, columns, lines = fitting_style(), shutil.get_terminal_size().columns, []
+    indent = style.width + _GUTTER if columns >= style.width + _GUTTER + _LEAST_FOR_NOTES else 0
+    for title, view, marked, notes in boards:
+        board = render_text(view, style, marked).splitlines()
+        hanging = (" " * _NOTE_INDENT * note.startswith((" ", ">")) for note in notes)
+        wrapped = [
+            line
+            for note, hang in zip(notes, hanging, strict=True)
+            for line in textwrap.wrap(note, columns - indent, subsequent_indent=hang)
+        ]
+        # The last lines of a board are words, and may be wider than its cards.
+        rows = view.rules.rows if indent else 0
+        beside = zip_longest(board[:rows], wrapped if indent else [], fillvalue="")
+        lines += [
+            printable(title),
+            *((_fitted(left, indent) + right).rstrip() for left, right in beside),
+        ]
+        lines += [*board[rows:], *([] if indent else wrapped), ""]
     print(_CLEAR * is_interactive() + "\n".join(lines), flush=True)
 
 

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from pyramid_env import GameBatch, View, as_batch, optimal_values
 
-from ...play.moves import FORFEIT
 from ...play.regret import move_regrets
+from ...play.stored_moves import FORFEIT
 
 if TYPE_CHECKING:
     from ..results import Result

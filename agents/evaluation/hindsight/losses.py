@@ -5,9 +5,18 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pyramid_env import DRAW, UNKNOWN, UNWINNABLE, WINNABLE, GameBatch, forced_actions, pairings
+from pyramid_env import (
+    ACTIONS,
+    DRAW,
+    UNKNOWN,
+    UNWINNABLE,
+    WINNABLE,
+    GameBatch,
+    forced_actions,
+    pairings,
+)
 
-from ...play.moves import FORFEIT, Moves, Replay
+from ...play.stored_moves import FORFEIT, Moves, Replay
 
 KINDS = {
     "forfeit": "an illegal move",
@@ -69,10 +78,10 @@ def _kinds_of(
     after = before.copy()
     after.play(actions)
     verdicts = after.verdicts(max_nodes)
-    is_dead, removals = np.zeros(len(after), np.bool_), np.full((len(after), DRAW), UNWINNABLE)
-    if (lost := (verdicts == UNWINNABLE) & (actions != DRAW)).any():
-        is_dead[lost] = pairings(after.take(lost).observe(), after.rules).dead
-        removals[lost] = before.take(lost).action_verdicts(max_nodes)[:, :DRAW]
+    lost_by_removal = (verdicts == UNWINNABLE) & (actions != DRAW)
+    is_dead = np.zeros(len(after), np.bool_)
+    is_dead[lost_by_removal] = pairings(after.take(lost_by_removal).observe(), after.rules).dead
+    removals = _verdicts_of_other_removals(before, actions, lost_by_removal & ~is_dead, max_nodes)
     first_that_fits = [
         ("", verdicts == WINNABLE),
         (UNDECIDED, verdicts == UNKNOWN),
@@ -84,3 +93,16 @@ def _kinds_of(
     kinds, conditions = zip(*first_that_fits, strict=True)
     found: NDArray[np.str_] = np.select(conditions, kinds, "too_soon")
     return found
+
+
+def _verdicts_of_other_removals(
+    games: GameBatch, actions: NDArray[np.int64], wanted: NDArray[np.bool_], max_nodes: int | None
+) -> NDArray[np.int8]:
+    """UNWINNABLE stands for those that are illegal or not wanted, and for the one that was made."""
+    others = (games.observe()["action_mask"] != 0) & (np.arange(ACTIONS) != actions[:, None])
+    rows, removals = (others[:, :DRAW] & wanted[:, None]).nonzero()
+    tried = games.take(rows)
+    tried.play(removals)
+    verdicts = np.full((len(games), DRAW), UNWINNABLE, np.int8)
+    verdicts[rows, removals] = tried.verdicts(max_nodes)
+    return verdicts

@@ -14,9 +14,9 @@ from matplotlib.ticker import PercentFormatter
 from ..._support import figures
 from ..._support.files import PathLike, write_atomically
 from ..hindsight.losses import KINDS, UNDECIDED
-from ..scores import GroupScore, Score
+from ..scores import GroupScore
 from . import why as losing
-from .tables import REGRET_DECIMALS, decimals, title
+from .tables import REGRET_DECIMALS, chart_rows, decimals, runs_in, title
 
 if TYPE_CHECKING:
     from ..results import Result
@@ -41,7 +41,7 @@ def chart_png(result: Result) -> bytes:
 
 def chart_figure(result: Result, why: bool = False) -> Figure:
     """A bar for each agent or group. Every label is outside the axes, so none lies on a line."""
-    scores = _bars(result)
+    scores = chart_rows(result)
     names = [figures.wrapped(score.name) for score in scores]
     lines = max((name.count("\n") + 1 for name in names), default=1)
     height = 1.5 + len(scores) * (lines + 0.75) * figures.INCHES_FOR_A_LINE
@@ -57,7 +57,7 @@ def chart_figure(result: Result, why: bool = False) -> Figure:
 
 def _draw_losses(figure: FigureBase, result: Result) -> None:
     explained = losing.names_with_losses(result)
-    names = [score.name for score in _bars(result) if score.name in explained]
+    names = [score.name for score in chart_rows(result) if score.name in explained]
     by_kind, by_pass = losing.shares_lost(result, names)
     colours: dict[str, Any] = dict(
         zip([*reversed(KINDS), UNDECIDED], [*figures.COLOURS[: len(KINDS)], "grey"], strict=True)
@@ -92,7 +92,7 @@ def _draw_losses(figure: FigureBase, result: Result) -> None:
 
 
 def _draw_wins(figure: FigureBase, result: Result) -> None:
-    names, digits = [figures.wrapped(score.name) for score in _bars(result)], decimals(result)
+    names, digits = [figures.wrapped(score.name) for score in chart_rows(result)], decimals(result)
     axes, *beside = figure.subplots(1, 1 + result.has_regret, squeeze=False)[0]
     legend = _draw_bars(axes, result, "win_rate", "ci95", digits)
     if result.oracle:
@@ -116,10 +116,10 @@ def _draw_bars(axes: Axes, result: Result, share: str, ci95: str, digits: int) -
     """Draw the scores' figure and interval of these names. Returns what the legend explains."""
     legend: dict[str, Any] = {}
     labels = {}
-    for row, score in enumerate(_bars(result)):
+    for row, score in enumerate(chart_rows(result)):
         if (value := getattr(score, share)) is None:
             continue
-        labels[row], is_baseline = f"{value:.{digits}%}", _runs(score) == result.baseline_runs
+        labels[row], is_baseline = f"{value:.{digits}%}", runs_in(score) == result.baseline_runs
         colour = "grey" if is_baseline else figures.COLOURS[0]
         bar = axes.barh(row, value, height=0.6, color=colour, alpha=0.6)
         axes.plot(getattr(score, ci95), [row, row], color="black", marker="|", linewidth=1)
@@ -136,15 +136,3 @@ def _draw_bars(axes: Axes, result: Result, share: str, ci95: str, digits: int) -
     axes.invert_yaxis()
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     return legend
-
-
-def _bars(result: Result) -> list[Score | GroupScore]:
-    """In the table's order, with each group in place of its members."""
-    group_of = {member: group for group in result.groups for member in group.members}
-    names = [entry.name for entry in result.finished if not entry.is_oracle]
-    scores = [group_of.get(name) or result.scores[name] for name in names]
-    return [score for name, score in zip(names, scores, strict=True) if name == _runs(score)[0]]
-
-
-def _runs(score: Score | GroupScore) -> list[str]:
-    return score.members if isinstance(score, GroupScore) else [score.name]

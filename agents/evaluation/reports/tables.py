@@ -79,10 +79,22 @@ def decimals(result: Result) -> int:
     return 1 if max((score.win_rate for score in result.scores.values()), default=1) >= 0.1 else 2
 
 
+def chart_rows(result: Result) -> list[Score | GroupScore]:
+    """In the table's order, with each group in place of its members."""
+    group_of = {member: group for group in result.groups for member in group.members}
+    names = [entry.name for entry in result.finished if not entry.is_oracle]
+    scores = [group_of.get(name) or result.scores[name] for name in names]
+    return [score for name, score in zip(names, scores, strict=True) if name == runs_in(score)[0]]
+
+
+def runs_in(score: Score | GroupScore) -> list[str]:
+    return score.members if isinstance(score, GroupScore) else [score.name]
+
+
 def terminal_table(result: Result, why: bool = False) -> Group:
     """The comparison as a table that Rich can print. `why` adds one of where the agents lose."""
     parts: list[RenderableType] = []
-    for heading, (header, *rows), notes in _tables(
+    for heading, (header, *rows), notes in tables_of(
         result, why, result.has_regret + result.has_forfeits
     ):
         table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
@@ -96,7 +108,7 @@ def terminal_table(result: Result, why: bool = False) -> Group:
 
 def markdown(result: Result, why: bool = False) -> str:
     """The comparison as a Markdown table, with its title and notes. `why` adds where they lose."""
-    return "\n".join(map(_markdown_table, _tables(result, why)))
+    return "\n".join(map(_markdown_table, tables_of(result, why)))
 
 
 def _markdown_table(table: _Table) -> str:
@@ -118,7 +130,7 @@ def html_table(result: Result) -> str:
     )
 
 
-def _tables(result: Result, why: bool, crowding: int = 0) -> list[_Table]:
+def tables_of(result: Result, why: bool, crowding: int = 0) -> list[_Table]:
     comparison = _Table(title(result), _cells(result, crowding), _notes(result))
     return [comparison, _loss_table(result)] if why else [comparison]
 
@@ -202,9 +214,9 @@ def _notes(result: Result) -> list[str]:
     if result.has_regret:
         notes.append("Regret is the points of win rate given away against the best fair play.")
         if lacking := [
-            e.name for e in result.finished if not (e.moves or e.is_oracle or e.has_regret)
+            e.name for e in result.finished if not (e.has_every_move or e.is_oracle or e.has_regret)
         ]:
-            notes.append(f"The result has no moves of {', '.join(lacking)}, and so no regret.")
+            notes.append(f"The result has no moves of {', '.join(lacking)} to give regret.")
     if result.oracle:
         unknown = result[result.oracle.name].unknown
         notes.append(

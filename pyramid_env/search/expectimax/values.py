@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from ..._support.checks import check_integer
 from ...actions import ACTIONS
 from ...engine.outcomes import outcomes_of
-from ...engine.playing import legal_moves
+from ...engine.playing import rows_and_actions
 from ...engine.restore import restore
 from ...engine.state import copy_rows
 from ...observation import ObservationLike
@@ -42,7 +42,7 @@ def values_with(
     kept: KeptPyramids, observations: ObservationLike, rules: Rules, max_nodes: int
 ) -> NDArray[np.float64]:
     games = restore(observations, rules)
-    rows, actions = legal_moves(games)
+    rows, actions = rows_and_actions(games)
     moves, copies, after = outcomes_of(copy_rows(games, rows), actions)
 
     # With nothing left to chance, the solver is much quicker.

@@ -111,7 +111,7 @@ def test_the_same_path_in_another_folder_is_not_the_same_run():
         add_agents(stored, "m=net.py:P@s/*")
     with pytest.raises(ValueError, match="s/0 have different weights"):
         merge_results(stored, playing("s/*"))
-    with pytest.warns(UserWarning, match="does not record that agent's weights"):
+    with pytest.warns(UserWarning, match="too old to show whether that agent has changed"):
         add_agents(former, "m=net.py:P@s/*")
     with warnings.catch_warnings(action="error"):
         assert len(add_agents(stored, "m=net.py:P@~/other/s/*")["m"].members) == 6

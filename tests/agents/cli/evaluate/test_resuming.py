@@ -4,16 +4,17 @@ import json
 import signal
 import subprocess
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 from helpers import DATA, PYRAMID, stored_form
 
-from pyramid_agents import add_agents, evaluate, load_result, save_result
+from pyramid_agents import add_agents, evaluate, load_result, merge_results, save_result
 from pyramid_agents.evaluation import saving
 
 AGENT = """
-import os, pathlib, signal, time
+import os, pathlib, random, signal, time
 import numpy as np
 from helper import choose
 
@@ -89,6 +90,8 @@ def test_agents_whose_regret_stopped_at_different_deals_all_get_it():
     [
         ("1.0", lambda: write_agent("seen.pop('waste')"), "its code has changed"),
         ("1 + np.random.default_rng().random(46)", lambda: None, "unseeded weights"),
+        ("random.sample(range(1, 47), 46)", lambda: None, "unseeded weights"),
+        ("1.0\nWEIGHTS = np.random.random(3)\nclass A(A):", lambda: None, "unseeded weights"),
     ],
 )
 def test_another_agent_does_not_go_on_from_the_first_ones_games(liking, change, cause):
@@ -203,3 +206,30 @@ def test_killing_it_in_the_play_and_in_the_regret_changes_nothing():
     subprocess.run([*command, "--load=r.json"], check=True)
     unbroken = evaluate(agents, "small", 120, regret=True)
     assert stored_form(Path("r.json").read_text()) == stored_form(unbroken)
+
+
+def test_the_advice_after_a_stop_beside_an_earlier_result_works_and_nothing_overwrites_it(cli):
+    stopped("random,greedy,oracle", memory=False)
+    Path("r.json").rename("r.partial.json")
+    Path("r.json").write_text("earlier")
+    command = ("evaluate", "--rules=mini", "--deals=40", "--no-memory", "--json=r.json")
+    status, _, err = cli(*command)
+    assert status == 2 and "r.partial.json holds a stopped result" in err
+    assert cli(*command, "--load=r.partial.json")[0] == 0
+    assert not load_result("r.json").partial and not Path("r.partial.json").exists()
+    with pytest.raises(ValueError, match=r"r\.json exists"):
+        evaluate("greedy", out="r.json")
+
+
+def test_a_result_that_is_updated_in_place_finishes_its_regret(cli):
+    stopped("greedy", 6, regret=True)
+    assert cli("evaluate", "--load=r.json", "--json=r.json")[0] == 0
+    assert load_result("r.json")["greedy"].regret > 0
+
+
+def test_merging_keeps_a_stopped_oracles_limit_and_the_moves_that_an_old_result_lacks():
+    new, measured = (evaluate("greedy", "mini", 40, regret=regret) for regret in (False, True))
+    assert merge_results(new, stopped("oracle", max_nodes=5)).max_nodes == 5
+    old = replace(measured, entries=[replace(measured.entries[0], moves=None)])
+    for merged in (merge_results(old, new), merge_results(new, old)):
+        assert merged.scores == measured.scores and merged.losses("greedy") == new.losses("greedy")

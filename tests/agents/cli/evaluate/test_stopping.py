@@ -180,7 +180,7 @@ def test_text_that_is_not_valid_loses_nothing(cli):
     assert (status, list(result), result.errors) == (
         1,
         ["?.py:A"],
-        {"me": "deals 0 to 8: OSError: no ?"},
+        {"me": "deals 0 to 8: OSError: no ? (me.py, line 12)"},
     )
 
 

@@ -1,0 +1,48 @@
+"""Which deals a page lists. It has room for only some."""
+
+from collections.abc import Iterator
+from itertools import zip_longest
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..entries import MOVES_KEPT, Entry
+from ..hindsight.losses import KINDS
+from ..results import Result
+
+MOST_MOVES = 50_000  # About 2 MB.
+MOST_DEALS = 1000
+
+HOW = (
+    "They were taken in turn from the first deals, from those that an agent won and the base lost "
+    "or the other way round, from each agent's losses of each kind, and from those with most "
+    "regret, until the page was full. So they are examples, and no fair sample."
+)
+
+
+def places_to_list(result: Result, agents: list[Entry]) -> list[int]:
+    """In the result's order."""
+    chosen: set[int] = set()
+    moves = 0
+    for turn in zip_longest(*(queue[:MOST_DEALS].tolist() for queue in _queues(result, agents))):
+        for place in turn:
+            if place is not None and place not in chosen:
+                moves += sum(len(each.moves.of_game(place)) for each in agents if each.moves)
+                if chosen and (moves > MOST_MOVES or len(chosen) == MOST_DEALS):
+                    return sorted(chosen)
+                chosen.add(place)
+    return sorted(chosen)
+
+
+def _queues(result: Result, agents: list[Entry]) -> Iterator[NDArray[np.int64]]:
+    first = slice(MOVES_KEPT)
+    yield np.arange(len(result.deals[first]))
+    for entry in agents:
+        won = result.won(entry.name)[first]
+        for base in result.baseline_runs[:1]:
+            yield np.flatnonzero(won & ~result.won(base)[first])
+            yield np.flatnonzero(~won & result.won(base)[first])
+        if entry.moves:
+            yield from (np.flatnonzero(result._losses(entry.name).kinds == kind) for kind in KINDS)
+        if entry.has_regret:
+            yield np.argsort(-result.regrets(entry.name)[first], kind="stable")
