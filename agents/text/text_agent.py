@@ -102,7 +102,9 @@ class TextAgent(ChoosingAgent):
                 given if isinstance(given, tuple) and len(given) == 2 else (place, given)
             )
             if index not in waiting:
-                raise InputError(f"complete gave an answer too many, with the index {index!r}")
+                raise InputError(
+                    f"complete gave an answer for the index {index!r}, which awaits none"
+                )
             waiting.remove(index)
             yield index, answer
         if waiting:

@@ -54,9 +54,10 @@ def _action_of(view: View, move: str, name: CardNamer) -> int:
 
 
 def _first_action(view: View, text: str, name: CardNamer) -> int | None:
-    """The move with which a text starts, whatever it goes on to say."""
+    """The first move in a text's first line, whatever else that says."""
     words = text.strip().partition("\n")[0].split()[:_MOST_WORDS]
-    for count in range(len(words), 0, -1):
-        with contextlib.suppress(InputError):
-            return _action_of(view, " ".join(words[:count]), name)
+    for start in range(len(words)):
+        for stop in range(len(words), start, -1):
+            with contextlib.suppress(InputError):
+                return _action_of(view, " ".join(words[start:stop]), name)
     return None

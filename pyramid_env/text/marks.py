@@ -24,21 +24,20 @@ _ITS_END = re.compile(r"/|end|final", re.IGNORECASE)
 # From markup to plain lines and labels, in this order.
 _MARKUP = {
     r'"(?!\w*(?:move|answer)")\w++"\s*+:\s*+(?:"(?:[^"\\]|\\.)*+"|[\d.]+)': "",  # Other JSON keys.
+    r"~~[^~\n]*+~~": "",  # Struck out.
     r"\\boxed|<(?:answer|move|\|begin_of_box\|)>": "\nMove:",
     r"<(?:[|\uff5c][^\s<>]+|/\w+|eos|end_of_turn)>|```(?:text|markdown|json)?": "\n",
     r'(?:\\text(?:bf)?|[*_`"]|[^\S\n])+': " ",
     r"(?<=final answer) is\b": ":",
     r"\A\W*+(?:my |the )?next (?=move)": "",  # After anything else, it may mean a later move.
 }
-# A label has no other words than these, back to the start of its sentence or, if it is final, of
-# its clause. So `Bad move:` and `Otherwise, move:` mark nothing.
+# A label starts a sentence, and has no other words than these: not `Bad move:` or `Then move:`.
 _ENDORSING = (
     "so|thus|therefore|here|is|s|i|ll|will|play|choose|say|my|your|the"
     "|best|optimal|chosen|selected|recommended|final"
 )
 _LABEL = re.compile(
-    r"((?:^|(?<=[.!?{])|(?<=[,:])(?= (?:my |the )?final))"
-    rf"(?:[^\w\n]{{0,9}}+(?:(?:{_ENDORSING})[ ,'\u2019]+)*+"
+    rf"((?:^|(?<=[.!?{{]))(?:[^\w\n]{{0,9}}+(?:(?:{_ENDORSING})[ ,'\u2019]+)*+"
     r"(?:move|answer) ?(?::|$))+)",
     re.IGNORECASE | re.MULTILINE,
 )

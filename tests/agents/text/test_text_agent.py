@@ -90,9 +90,9 @@ def test_answers_may_come_in_any_order_with_their_indexes():
         (dict.fromkeys("abcd"), "a list, not dict"),
         (["draw"], "1 answers to 4"),
         (iter(["draw"]), "1 answers to 4"),
-        (iter(["draw"] * 5), "too many, with the index 4"),
-        ([(0, "draw")] * 4, "too many, with the index 0"),
-        ([("draw", "stop", 1)] * 4, "text, not tuple"),
+        (iter(["draw"] * 5), "the index 4"),
+        ([(0, "draw")] * 4, "the index 0"),
+        ([("draw", "stop")] * 4, "the index 'draw'"),
         ([None] * 4, "text, not NoneType"),
     ],
 )
