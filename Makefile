@@ -45,6 +45,8 @@ examples: install-examples
 	$(EXAMPLES)/bin/python examples/recurrent_ppo.py --steps 8192 --deals 200 --out build/examples/1.pt
 	$(EXAMPLES)/bin/python examples/tabular.py --episodes 1024
 	$(EXAMPLES)/bin/python examples/language_model.py --help
+	$(EXAMPLES)/bin/python examples/likelihood.py --help
+	$(EXAMPLES)/bin/python examples/grpo.py --help
 	$(EXAMPLES)/bin/python tests/transformers_examples.py build/examples/language
 	$(EXAMPLES)/bin/python examples/torchrl_ppo.py --steps 4096 --deals 200
 	$(EXAMPLES)/bin/python examples/tianshou_dqn.py --steps 2048 --deals 200
