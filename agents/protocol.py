@@ -5,6 +5,7 @@ import functools
 import inspect
 import operator
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any, Protocol, TypeGuard, runtime_checkable
 
 import numpy as np
@@ -63,10 +64,14 @@ def one_or_many(act: Callable[..., Any]) -> Callable[..., Any]:
 class FunctionAgent:
     """A function of one game's observation, and perhaps of the rules, as an agent."""
 
-    games_at_once = 64  # It gains nothing from more, and a result is saved between batches.
+    games_at_once = 64  # It plays one at a time in any case, and results are saved between batches.
 
     def __init__(self, function: Callable[..., Any], rules: Rules) -> None:
-        self.rules, self.row_in_hand = rules, 0
+        self.rules, code = rules, getattr(function, "__code__", None)
+        self._place = (
+            f" ({Path(code.co_filename).name}, line {code.co_firstlineno})" if code else ""
+        )
+        self.given = getattr(function, "given", "not stated")
         # The rules go to a later argument that has their name, or that has no default.
         for other in list(inspect.signature(function).parameters.values())[1:]:
             if other.name == "rules" or (
@@ -85,17 +90,18 @@ class FunctionAgent:
     @one_or_many
     def act(self, observations: Observation) -> Actions:
         """The function's action for each row."""
-        actions = np.empty(len(observations["action_mask"]), np.int64)
-        for row, values in enumerate(zip(*observations.values(), strict=True)):
-            self.row_in_hand = row  # So that an error can be put down to its deal.
-            answer = self._function(dict(zip(observations, values, strict=True)))
-            if isinstance(answer, bool) or not hasattr(answer, "__index__"):
-                raise InputError(
-                    f"the function must return an action's number, not {type(answer).__name__}"
-                    + (_NAME_IT_RULES if hasattr(answer, "act") else "")
-                )
-            actions[row] = operator.index(answer)
-        return actions
+        rows = range(len(observations["action_mask"]))
+        return np.array([self.action_for(select_rows(observations, row)) for row in rows], np.int64)
+
+    def action_for(self, observation: Observation) -> int:
+        answer = self._function(observation)
+        if not isinstance(answer, bool):
+            with contextlib.suppress(TypeError):
+                return operator.index(answer)
+        raise InputError(
+            f"the function{self._place} must return an action's number, not {type(answer).__name__}"
+            + (_NAME_IT_RULES if hasattr(answer, "act") else "")
+        )
 
 
 def as_agent(given: Any, rules: Rules, name: str) -> Any:

@@ -1,19 +1,26 @@
 """One game's legal moves, as objects that a heuristic can reason about."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ._support.arrays import as_array
 from ._support.errors import InputError
 from ._support.jit import kernel
 from .actions import DRAW
 from .layout import PYRAMID_CARDS, PYRAMID_SIZE, STOCK_SLOT, WASTE_SLOT
 from .lookahead import afterstates
-from .numbering import PILE_TOPS, STOCK_TOP, WASTE_TOP, cards_of_action, cards_present, uncovered_by
-from .observation import FIELDS, ObservationLike, as_batch
+from .numbering import (
+    PILE_TOPS,
+    STOCK_TOP,
+    WASTE_TOP,
+    Cards,
+    cards_of_action,
+    cards_present,
+    uncovered_by,
+)
+from .observation import ObservationLike, as_batch, checked_fields
 from .render.view import View
 from .rules import Rules, as_rules
 from .search.solver.pairing import pairings
@@ -38,7 +45,7 @@ class _Turn:
         return dict(zip(after.actions.tolist(), dead.tolist(), strict=True))
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, order=True, unsafe_hash=True)
 class LegalMove:
     """A move that `legal_moves` lists. `str` gives its words.
 
@@ -76,20 +83,21 @@ class LegalMove:
 
 def legal_moves(observation: ObservationLike, rules: Rules | str) -> list[LegalMove]:
     """The legal moves in one game's dict observation, in order of action."""
-    turn, moves = _Turn(observation, as_rules(rules)), []
-    for action in _field(observation, "action_mask").nonzero()[0].tolist():
-        is_draw = action == DRAW
-        moves.append(
-            LegalMove(DRAW, (), (), False, (), turn)
-            if is_draw
-            else _removal(observation, action, turn)
-        )
-    return moves
+    if isinstance(observation, Mapping) and np.ndim(observation.get("action_mask", 0)) > 1:
+        raise InputError("legal_moves takes one game's observation, and not a batch")
+    turn = _Turn(observation, as_rules(rules))
+    fields = checked_fields(
+        as_batch(observation), ("action_mask", "pyramid", "playable", "coverage")
+    )
+    mask, *cards = (values[0] for values in fields.values())
+    return [_move(action, turn, *cards) for action in mask.nonzero()[0].tolist()]
 
 
-def _removal(observation: ObservationLike, action: int, turn: _Turn) -> LegalMove:
-    pyramid, playable = _field(observation, "pyramid"), _field(observation, "playable")
-    first, second, uncovered = _take(action, pyramid, _field(observation, "coverage"))
+def _move(action: int, turn: _Turn, *cards: Cards) -> LegalMove:
+    if action == DRAW:
+        return LegalMove(DRAW, (), (), False, (), turn)
+    pyramid, playable, coverage = cards
+    first, second, uncovered = _take(action, pyramid, coverage)
     if min(first, second) < 0:
         raise InputError(f"the mask allows action {action}, whose cards are not there")
     places = (first,) if first == second else (first, second)
@@ -102,21 +110,8 @@ def _removal(observation: ObservationLike, action: int, turn: _Turn) -> LegalMov
     return LegalMove(action, ranks, positions, WASTE_TOP in places, uncovers, turn)
 
 
-def _field(observation: ObservationLike, key: str) -> NDArray[np.int8]:
-    """`checked_fields` would take longer than all the rest. `_take` indexes by no value."""
-    values = as_array(observation.get(key) if hasattr(observation, "get") else None)
-    if values.shape != (FIELDS[key].length,):
-        raise InputError(
-            f"legal_moves takes one game's dict observation, whose {key!r} has shape "
-            f"({FIELDS[key].length},), not {values.shape}"
-        )
-    return values.astype(np.int8)
-
-
 @kernel
-def _take(
-    action: int, pyramid: NDArray[np.int8], coverage: NDArray[np.int8]
-) -> tuple[int, int, int]:
+def _take(action: int, pyramid: Cards, coverage: Cards) -> tuple[int, int, int]:
     """The two places of a removal, and the set of positions that it exposes."""
     present = cards_present(pyramid, PYRAMID_SIZE) | PILE_TOPS
     first, second = cards_of_action(action, pyramid, present, STOCK_TOP)

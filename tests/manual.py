@@ -66,7 +66,7 @@ def run_command(line, cli):
         arguments += ["--deals", DEALS_IN_PLACE_OF_MORE]
     if arguments[0] == "train":
         arguments += ["--steps", MOST_STEPS, "--validation-deals", VALIDATION_DEALS]
-    with mock.patch("pyramid_agents.cli.train._FINAL_DEALS", DEALS_IN_PLACE_OF_MORE):
+    with mock.patch("pyramid_agents.cli.train.command._FINAL_DEALS", DEALS_IN_PLACE_OF_MORE):
         status, out, err = cli(*arguments)
     assert status == 0 and out, err
 

@@ -176,6 +176,12 @@ def test_one_observation(call):
     check_observations(call, pe.select_rows(observations(), 0))
 
 
+def test_legal_moves():
+    check_observations(
+        lambda seen: repr(pe.legal_moves(seen, RULES)), pe.select_rows(observations(), 0)
+    )
+
+
 @pytest.mark.parametrize("name", sorted(OF_OBSERVATIONS.keys() - TIED_TO_ROWS))
 def test_a_batch_of_no_observations(name):
     empty = plain(OF_OBSERVATIONS[name](pe.select_rows(observations(), slice(0))))

@@ -19,6 +19,7 @@ from .signals import as_interrupts
 COMMANDS = {
     "train": "train an agent, and compare it with greedy",
     "evaluate": "compare agents on the same deals",
+    "suite": "give agents one score over four fixed games",
     "plot": "draw the learning curves of many runs",
     "solve": "find out whether deals can be won, and how",
     "advise": "give the odds of each move in a game of your own",

@@ -1,6 +1,7 @@
 """Talking to the terminal. Results go to standard output, and all else to standard error."""
 
 import contextlib
+import functools
 import os
 import sys
 import time
@@ -57,8 +58,15 @@ def show(renderable: Any) -> None:
 @contextlib.contextmanager
 def progress() -> Iterator[ShowProgress]:
     """A bar on a terminal. Elsewhere a line now and then, once the work has taken a while."""
+    with many_progresses() as progress_of:
+        yield progress_of("")
+
+
+@contextlib.contextmanager
+def many_progresses() -> Iterator[Callable[[str], ShowProgress]]:
+    """As `progress`, with a bar of its own for each name."""
     if not sys.stderr.isatty():
-        yield _progress_lines()
+        yield functools.cache(lambda _: _progress_lines())
         return
     from rich import progress as bars
     from rich.console import Console
@@ -72,19 +80,24 @@ def progress() -> Iterator[ShowProgress]:
     with bars.Progress(
         *columns, console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()
     ) as bar:
-        task = bar.add_task("starting", total=None)
-        yield lambda words, done, total: bar.update(
-            task, completed=done, total=total, description=printable(words)
-        )
+
+        @functools.cache
+        def progress_of(_: str) -> ShowProgress:
+            task = bar.add_task("starting", total=None)
+            return lambda words, done, total: bar.update(
+                task, completed=done, total=total, description=printable(words)
+            )
+
+        yield progress_of
 
 
 def _progress_lines() -> ShowProgress:
-    shown_at = time.monotonic()
+    shown_at, shown = time.monotonic(), ("", 0)
 
     def show_line(words: str, done: int, total: int) -> None:
-        nonlocal shown_at
-        if time.monotonic() - shown_at >= _SECONDS_BETWEEN_LINES:
-            shown_at = time.monotonic()
+        nonlocal shown_at, shown
+        if time.monotonic() - shown_at >= _SECONDS_BETWEEN_LINES and (words, done) != shown:
+            shown_at, shown = time.monotonic(), (words, done)
             report(f"{min(done / total, 1):4.0%} {words}")
 
     return show_line

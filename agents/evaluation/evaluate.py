@@ -13,7 +13,7 @@ from pyramid_env._support.errors import InputError
 from pyramid_env.notation.deck_lists import Decks, decks_among
 
 from .. import pretrained
-from .._support.files import PathLike, absolute, check_writable
+from .._support.files import PathLike, absolute
 from .._support.storage import installed_versions
 from .._support.workers import Workers
 from ..loading.fingerprints import code_fingerprint, fingerprint, numbers_fingerprint
@@ -37,7 +37,7 @@ from .repeats import without_repeats
 from .result_file import MOST_OUTCOMES
 from .results import Result
 from .resuming import check_same_agent, with_games_so_far
-from .saving import Saver
+from .saving import Saver, Write
 from .tournament import OnProgress, Tournament
 
 OnPartial = Callable[[Result], object]
@@ -63,7 +63,7 @@ class _How(NamedTuple):
     batch_size: int | None
     on_progress: OnProgress | None
     on_partial: OnPartial | None
-    out: PathLike | None
+    out: PathLike | Write | None
 
 
 def evaluate(
@@ -162,7 +162,7 @@ def add_agents(
     on_illegal: str | None = None,
     on_progress: OnProgress | None = None,
     on_partial: OnPartial | None = None,
-    out: PathLike | None = None,
+    out: PathLike | Write | None = None,
 ) -> Result:
     """A result with more agents, played with its rules, deals and `memory`.
 
@@ -275,9 +275,7 @@ def _finish(plan: Result, wanted: list[_Wanted], how: _How, stored: Result | Non
     may_forfeit = check_choice("on_illegal", how.on_illegal, ("fail", "lose")) == "lose"
     if check_flag("regret", how.regret):
         check_within_reach(plan.rules)
-    if how.out is not None:
-        check_writable(how.out)
-    out = None if how.out is None else absolute(how.out)  # An agent's code may change folder.
+    saver = Saver(how.out, lambda: tournament.result())
 
     agents = {each.entry.name: _build(each, plan, how.seed) for each in wanted}
     entries = []
@@ -287,7 +285,6 @@ def _finish(plan: Result, wanted: list[_Wanted], how: _How, stored: Result | Non
             entry = with_games_so_far(entry, plan, stored) if stored else entry
         entries.append(_awaiting_regret(entry) if how.regret else entry)
 
-    saver = Saver(out, lambda: tournament.result())
     plan = replace(plan, entries=entries)
     tournament = Tournament(
         plan, agents, how.seed, batch_size, how.workers, how.on_progress, saver.save

@@ -6,7 +6,9 @@ from typing import Any
 
 from pyramid_env._support.errors import InputError
 
-from .._support.files import absolute
+from .._support.files import absolute, expanded
+from ..learning.runs.groups import runs_in_folder
+from ..loading.registry import BUILT_IN, ORACLE
 from ..loading.specs import matches, split_name
 from .entries import Entry
 
@@ -84,11 +86,14 @@ def _members(group: str, sources: Iterable[Any]) -> list[Listed]:
 
 
 def _entries(name: str, source: Any, group: str | None) -> Iterator[Listed]:
-    if isinstance(source, Path):
+    if isinstance(source, Path) and (runs := runs_in_folder(expanded(source))):
+        for run in runs:
+            yield from _entries(_checked_name(str(run)), run, group or name)
+    elif isinstance(source, Path):
         yield Entry(name, str(absolute(source)), group), source
     elif not isinstance(source, str):
         yield Entry(name, None, group), source
-    elif found := matches(source):
+    elif source not in (*BUILT_IN, ORACLE) and (found := matches(source)):
         for member, spec in found.items():
             yield Entry(_checked_name(member), spec, group or name), spec
     else:

@@ -26,7 +26,7 @@ from .results import Result
 
 MOST_OUTCOMES = 5 * 10**8  # Deals times agents, at a byte each.
 _KIND = "result"
-_MOST_BYTES = 2**31
+MOST_BYTES = 2**31
 _REGRET = np.dtype("<f8")
 
 
@@ -51,7 +51,7 @@ class _StoredEntry:
 
 
 @dataclass(frozen=True)
-class _StoredResult:
+class StoredResult:
     rules: Rules
     first_deal: Annotated[int, Meta(ge=0)] | None
     deals: Annotated[int, Meta(ge=1)]
@@ -65,9 +65,13 @@ class _StoredResult:
 
 
 def result_json(result: Result, why: bool = False) -> str:
+    return to_json(_KIND, result_document(result, why))
+
+
+def result_document(result: Result, why: bool) -> Any:
     entries = [_stored_entry(entry) for entry in result.entries]
     document = msgspec.to_builtins(
-        _StoredResult(
+        StoredResult(
             rules=result.rules,
             first_deal=result.deals.start if isinstance(result.deals, range) else None,
             deals=len(result.deals),
@@ -87,7 +91,7 @@ def result_json(result: Result, why: bool = False) -> str:
         if (name := row["name"]) in explained:
             by_pass = [result.losses(name, number + 1) for number in range(result.rules.passes)]
             row |= {"losses": result.losses(name), "losses_by_pass": by_pass}
-    return to_json(_KIND, document)
+    return document
 
 
 def save_result(result: Result, path: PathLike, why: bool = False) -> None:
@@ -97,7 +101,10 @@ def save_result(result: Result, path: PathLike, why: bool = False) -> None:
 
 def load_result(path: PathLike) -> Result:
     """Open what `save_result` or `evaluate --json` wrote. Figures are worked out afresh."""
-    stored = from_json(_KIND, _StoredResult, read_limited(path, _MOST_BYTES), path)
+    return result_from(from_json(_KIND, StoredResult, read_limited(path, MOST_BYTES), path), path)
+
+
+def result_from(stored: StoredResult, path: PathLike) -> Result:
     names = [agent.name for agent in stored.agents]
     baselines = (None, *names, *(agent.group for agent in stored.agents))
     try:
@@ -121,7 +128,7 @@ def load_result(path: PathLike) -> Result:
     )
 
 
-def _deals_of(stored: _StoredResult) -> range | Decks:
+def _deals_of(stored: StoredResult) -> range | Decks:
     if stored.first_deal is not None and stored.decks is None:
         if stored.first_deal + stored.deals - 1 > LAST_DEAL:
             raise InputError("its deal numbers are too large")
@@ -169,7 +176,7 @@ def _entry(agent: _StoredEntry, rules: Rules, deals: range | Decks) -> Entry:
     ):
         raise InputError(f"{name} has an impossible regret")
     if agent.moves is not None:
-        most = min(len(deals) * (LONGEST_GAME + 1), _MOST_BYTES)
+        most = min(len(deals) * (LONGEST_GAME + 1), MOST_BYTES)
         moves = Moves(_unpacked(agent.moves, np.uint8, most, f"the moves of {name}").tobytes())
         _check_moves(entry, moves, rules, deals)
         entry = replace(entry, moves=moves)

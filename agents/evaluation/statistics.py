@@ -153,6 +153,34 @@ def mean_interval(by_run: Sequence[float], by_deal: NDArray[Any], highest: float
     return Estimate(_mean(by_run), below, above, [by_run], (0.0, highest)).interval()
 
 
+def share_of_gap(leads: NDArray[Any], gap: NDArray[Any]) -> Estimate:
+    """How much of the gap between two anchors a method makes up, as a ratio of two means.
+
+    To first order, its error is that of the mean of `lead - share * gap`, over the mean gap.
+
+    Args:
+        leads: For each run and deal, its score less the lower anchor's.
+        gap: For each deal, the upper anchor's score less the lower one's.
+    """
+    scale = float(gap.mean())
+    by_run = (leads.mean(axis=1) / scale).tolist()
+    share = _mean(by_run)
+    residuals = (leads.mean(axis=0) - share * gap) / scale
+    # At worst a deal is lost that the lower anchor won; at best one is won that it lost.
+    worst, best = max(1, share) / scale, max(0, 1 - share) / scale
+    below = DealLuck.of(-residuals, max(worst, -float(residuals.min())))
+    above = DealLuck.of(residuals, max(best, float(residuals.max())))
+    return Estimate(share, below, above, [by_run], (-math.inf, math.inf))
+
+
+def interval_of_mean(estimates: Sequence[Estimate]) -> Interval:
+    """For the mean of independent estimates. On each side, their margins add in quadrature."""
+    values = [each.value for each in estimates]
+    ends = zip(*(each.interval() for each in estimates), strict=True)
+    below, above = (math.dist(values, end) / len(values) for end in ends)
+    return _mean(values) - below, _mean(values) + above
+
+
 def group_difference(
     first_rates: Sequence[float], second_rates: Sequence[float], lead: NDArray[Any]
 ) -> Estimate:

@@ -116,14 +116,19 @@ def agent_from(spec: Spec, rules: Rules, seed: int) -> Any:
 def _users_agent(spec: UserSpec, rules: Rules) -> Any:
     def make(named: Any, *arguments: Any) -> Any:
         """A class builds the agent, and so does a function that takes the rules first."""
-        builds = (
-            isinstance(named, type) or spec.path or "rules" in [*signature(named).parameters][:1]
-        )
+        builds = isinstance(named, type) or spec.path or _takes_rules_first(named)
         return named(*arguments) if builds else as_agent(named, rules, str(spec))
 
     built = build_agent(spec, rules, make)
     share_imports(built, agent := as_agent(built, rules, str(spec)))
     return agent
+
+
+def _takes_rules_first(function: Any) -> bool:
+    names = list(signature(function).parameters)
+    if names[:1] == ["rules"] and any(name.startswith("obs") for name in names):
+        raise InputError("an agent's function takes the observation first, and then the rules")
+    return names[:1] == ["rules"]
 
 
 def _run_agent(spec: RunSpec, rules: Rules) -> Any:

@@ -18,6 +18,7 @@ from pathlib import Path
 from pyramid_env._support.errors import InputError
 
 from .._support.files import absolute, expanded
+from ..learning.runs.groups import runs_in_folder
 from ..user_code import UserSpec
 
 _SKIPS_FORCED = {"sb3": False, "sb3+skip": True}
@@ -85,10 +86,12 @@ def split_name(text: str) -> tuple[str, str]:
 
 
 def matches(spec: str) -> dict[str, str]:
-    """The specs that a pattern stands for, by their names. Empty if it is no pattern."""
+    """The specs that a pattern or a folder of runs stands for, by name. Empty for any other."""
     runs, network = _run_and_class(spec)
     if network:
         return {f"{name}@{network}": f"{run}@{network}" for name, run in matches(runs).items()}
+    if spec and (runs_inside := runs_in_folder(expanded(spec))):
+        return {str(run): str(run) for run in runs_inside}
     pattern = _path_given_to_class(spec)
     if pattern is None:
         if expanded(spec).exists() or expanded(spec.rpartition(":")[0] or spec).is_file():

@@ -105,6 +105,7 @@ def play_episode(
     The rules are by default those that the agent was built for, or else `standard`.
     """
     rules = as_rules((rules_of(agent) or "standard") if rules is None else rules)
+    name = name or getattr(agent, "__name__", "")
     player = as_agent(agent, rules, name or "the agent")
     deck = None if deck is None else as_deck(deck, rules)
     game = Game(rules, deal, deck)

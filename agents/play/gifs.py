@@ -11,6 +11,7 @@ Film = tuple[str, Sequence[View]]  # A player's name, and the table after each m
 
 _LAST_FRAME_SECONDS = 3
 _CAPTION_HEIGHT, _FONT_SIZE, _GAP = 32, 18, 4
+_FONT = ImageFont.load_default(_FONT_SIZE)
 
 
 def gif_of(films: Sequence[Film], seconds_per_move: float) -> bytes:
@@ -29,12 +30,11 @@ def _beside(tables: Sequence[tuple[str, View]]) -> Image.Image:
     images = [render_image(view) for _, view in tables]
     if len(images) == 1:
         return images[0]
-    width, height = max(image.size for image in images)
+    width, height = images[0].size
     frame = Image.new("RGB", (len(images) * (width + _GAP) - _GAP, _CAPTION_HEIGHT + height))
     for column, ((name, _), image) in enumerate(zip(tables, images, strict=True)):
         caption = Image.new("RGB", (width, _CAPTION_HEIGHT))  # It cuts a long name short.
-        font = ImageFont.load_default(_FONT_SIZE)
-        ImageDraw.Draw(caption).text((2 * _GAP, _CAPTION_HEIGHT / 2), name, font=font, anchor="lm")
+        ImageDraw.Draw(caption).text((2 * _GAP, _CAPTION_HEIGHT / 2), name, font=_FONT, anchor="lm")
         frame.paste(caption, (column * (width + _GAP), 0))
         frame.paste(image, (column * (width + _GAP), _CAPTION_HEIGHT))
     return frame

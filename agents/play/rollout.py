@@ -3,7 +3,7 @@
 import contextlib
 import functools
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,7 @@ from pyramid_env import (
     Deck,
     GameBatch,
     IllegalActionError,
+    PyramidEnv,
     Rules,
     decks_of_deals,
 )
@@ -59,8 +60,9 @@ def play_deals(
 
     With `may_forfeit`, an illegal move loses that game alone.
     """
+    play = _play_in_turn if isinstance(agent, FunctionAgent) else _play
     parts = [
-        _play(agent, rules, part, seed, memory, may_forfeit)
+        play(agent, rules, part, seed, memory, may_forfeit)
         for part in batches(deals, getattr(agent, "games_at_once", len(deals)))
     ]
     cleared = np.concatenate([part.cards_cleared for part in parts])
@@ -99,7 +101,7 @@ def _play(
 
     while len(games):
         seen = games.observe()
-        with _blaming(deals, playing, agent):
+        with _blaming(deals, playing):
             shown = seen if memory else {key: seen[key] for key in FIELDS_WITHOUT_MEMORY}
             actions = as_actions(actor.act(shown), len(games))
         if may_forfeit:
@@ -113,9 +115,32 @@ def _play(
         except IllegalActionError:
             row = int(_are_legal(games, actions).argmin())
             with _blaming(deals, playing[[row]]):
-                games[row].play(actions[row])
+                games[row].play(int(actions[row]))
         keep(~games.over)
     return Played(cleared, _game_by_game(steps, lengths))
+
+
+def _play_in_turn(
+    agent: Any, rules: Rules, deals: Dealt, seed: int, memory: bool, may_forfeit: bool
+) -> Played:
+    """One game after another, so that a function which remembers its last move is not misled."""
+    env, cleared, moves = PyramidEnv(rules, memory=memory), [], bytearray()
+    games = GameBatch(rules, deals)
+    for row in range(len(games)):
+        (observation, info), over = env.reset(options={"game": games[row]}), False
+        with _blaming(deals, np.array([row])):
+            while not over:
+                action = agent.action_for(observation)
+                if 0 <= action < ACTIONS:
+                    observation, _, over, _, info = env.step(action)
+                if not 0 <= action < ACTIONS or info["illegal_action"]:
+                    if not may_forfeit:
+                        env.game.play(action)  # It raises, with the reason.
+                    action, over = FORFEIT, True
+                moves.append(action)
+        cleared.append(info["cards_cleared"])
+        moves.append(END)
+    return Played(np.array(cleared, np.int8), Moves(bytes(moves)))
 
 
 def _are_legal(games: GameBatch, actions: NDArray[np.int64]) -> NDArray[np.bool_]:
@@ -134,13 +159,11 @@ def _game_by_game(steps: Sequence[_Step], lengths: NDArray[np.int64]) -> Moves:
 
 
 @contextlib.contextmanager
-def _blaming(deals: Dealt, playing: NDArray[np.int64], agent: object = None) -> Iterator[None]:
+def _blaming(deals: Dealt, playing: NDArray[np.int64]) -> Iterator[None]:
     """Whatever is raised becomes an `AgentError` that names the games in hand."""
     try:
         yield
     except (Exception, SystemExit) as error:
-        if isinstance(agent, FunctionAgent):
-            playing = playing[[agent.row_in_hand]]
         first, last = deals[playing[0]], deals[playing[-1]]
         if len(playing) == 1:
             where = f"deck {first}" if isinstance(first, Deck) else f"deal {first}"

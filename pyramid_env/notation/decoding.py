@@ -13,7 +13,9 @@ MAX_BYTES = 16 * 2**20  # About 100,000 decks.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
 _NOISE = 1.5  # Less refuses titles in older code pages; more lets those pages outscore Unicode.
 # A lone zero is half of a plain letter in UTF-16 with no byte-order mark.
-_INVISIBLE = re.compile(r"(?<!\0)\0(?!\0)|\x1b\[[0-9;]{0,40}m|[\ufeff\ufe0e\ufe0f\u200b-\u200f\u2060\xad\x1a]")
+_INVISIBLE = re.compile(
+    r"(?<!\0)\0(?!\0)|\x1b\[[0-9;]{0,40}m|[\ufeff\ufe0e\ufe0f\u200b-\u200f\u2060\xad\x1a]"
+)
 _PLAIN = str.maketrans("♧♢♡♤❤", "♣♦♥♠♥") | {
     0x1F0A1 + 16 * row + column: f" {rank}{suit} "
     for row, suit in enumerate("shdc")

@@ -4,6 +4,7 @@ import functools
 from pathlib import Path
 
 import gymnasium as gym
+import numpy as np
 import pytest
 from helpers import stored_form
 
@@ -52,9 +53,25 @@ def test_a_few_lines_equal_greedy_on_every_move(rules):
 
 
 def test_it_plays_an_episode_and_in_a_group():
-    assert play_episode(like_greedy, deal=3) == play_episode(load_agent("greedy"), deal=3)
+    assert play_episode(like_greedy, deal=3) == play_episode(
+        load_agent("greedy"), deal=3, name="like_greedy"
+    )
     result = evaluate({"g": [like_greedy, lambda seen: legal_moves(seen, "mini")[-1]]}, "mini", 30)
     assert result["g"].highest > result["g"].lowest
+
+
+def test_it_plays_one_game_after_another_and_may_forfeit():
+    stock_counts = []
+
+    def draws(observation):
+        stock_counts.append(observation["stock_count"][0])
+        return 45 if stock_counts[-1] > 7 else 44
+
+    result = evaluate(draws, "mini", 2, on_illegal="lose", memory=False)
+    assert stock_counts == [10, 9, 8, 7] * 2 and result["draws"].forfeits == 2
+    assert result.episode("draws", 1).actions == (45, 45, 45)
+    for action, cause in [(44, "action 44 is illegal"), (46, "from 0 to 45, not 46")]:
+        assert cause in evaluate({"a": lambda seen, a=action: a}, deals=2).errors["a"]
 
 
 def test_the_rules_go_only_to_an_argument_that_wants_them():
@@ -88,10 +105,11 @@ def test_an_error_names_the_deal_and_the_users_line(mine):
         play_episode(load_agent("mine.py:fussy"), deal=7)
 
 
-@pytest.mark.parametrize("answer", [None, 45.0, True, "draw", [45]])
+@pytest.mark.parametrize("answer", [None, 45.0, True, "draw", np.array([3, 45])])
 def test_an_answer_that_is_no_action_is_named(answer):
     (error,) = evaluate(lambda seen: answer, deals=3).errors.values()
     assert error.startswith("deal 0: ") and f"action's number, not {type(answer).__name__}" in error
+    assert "test_functions.py, line" in error
 
 
 @pytest.mark.parametrize(

@@ -46,9 +46,7 @@ def test_only_strands_needs_memory():
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (as_batch, r"one game's dict observation.*not \(1, 46\)"),
-        (lambda seen: seen["action_mask"], "one game's dict observation"),
-        (lambda seen: seen | {"pyramid": seen["pyramid"][:9]}, "'pyramid' has shape"),
+        (as_batch, "not a batch"),
         (lambda seen: seen | {"pyramid": 0 * seen["pyramid"]}, "cards are not there"),
     ],
 )

@@ -10,30 +10,43 @@ from pyramid_env._support.errors import InputError
 
 from ..._support.printable import printable
 from .. import AGENT_FAILED
-from ..arguments import parse
+from ..arguments import options_among, parse
 from ..console import progress, report
 from ..games import parse_deals
-from ..outputs import check_outputs, prints_diverted
-from .flags import Arguments, check, decks_to_play, options_among
-from .reporting import Reporter, differences, mistakes
-from .stored import agents_to_add, goes_on, growing_file, load
+from ..outputs import prints_diverted
+from ..reporter import Forms, Reporter, later
+from .flags import Arguments, check, decks_to_play
+from .reporting import differences, mistakes
+from .stored import agents_to_add, load
 
 if TYPE_CHECKING:
     from ...evaluation.results import Result
 
+_FORMS = Forms(
+    json=later("result_file:result_json"),
+    csv=later("reports.per_deal:per_deal_csv"),
+    markdown=later("reports.tables:markdown"),
+    figure=later("reports.charts:chart_figure"),
+    html=later("page.writing:page_html"),
+    terminal=later("reports.tables:terminal_table"),
+)
+
 
 def main(arguments: list[str]) -> int:
     args: Arguments = parse(Arguments, "evaluate", arguments)
-    quiet = check_outputs(*args.outputs)
-    typed = options_among(arguments)
+    quiet, typed = args.check_paths(), options_among(arguments)
     check(args, typed)
     stored = load(args, typed) if args.load else None
     pair = _pair_to_compare(args, stored)
-    growing = growing_file(args)
-    with Reporter(args, quiet, stored, growing) as reporter:
-        result = reporter.result = _play(args, typed, stored, growing, reporter.keep)
-        if args.why or args.html:
-            reporter.find_losses()
+    only_reports = stored and not (args.agents or args.regret or (args.goes_on and stored.partial))
+    growing = None if only_reports else args.growing_file()
+    with Reporter(args, _FORMS, quiet, stored, growing) as reporter:
+        if stored and only_reports:
+            result = stored.against(args.baseline) if args.baseline else stored
+        else:
+            result = _play(args, typed, stored, growing, reporter.keep)
+        reporter.keep(result)
+        reporter.find_losses([result])
     tell = report if quiet else lambda line: print(printable(line))
     for line in (*differences(result, pair), *mistakes(result, args.mistakes)):
         tell(line)
@@ -73,25 +86,18 @@ def _play(
 ) -> "Result":
     from ...evaluation.evaluate import add_agents, evaluate
 
-    agents = agents_to_add(args, stored) if stored else args.agents
-    if stored and not (agents or args.regret or (stored.partial and goes_on(args))):
-        return stored.against(args.baseline) if args.baseline else stored
     with progress() as show_progress, prints_diverted():
         options: dict[str, Any] = {
+            **args.for_playing(typed),
             "rules": args.rules,
             "baseline": args.baseline,
-            "jobs": args.jobs,
-            "scheduler": args.scheduler,
-            "batch_size": args.batch_size,
             "max_nodes": args.max_nodes,
             "on_progress": show_progress,
             "on_partial": on_partial,
             "out": growing,
         }
-        # Beside a stored result, what was not typed is as it is there.
-        for name in {"seed", "regret", "on_illegal"} & typed:
-            options[name] = getattr(args, name)
         if stored:
-            return add_agents(stored, agents or [], **options)
+            return add_agents(stored, agents_to_add(args, stored), **options)
         deals = decks_to_play(args, args.rules) or parse_deals(args.deals)
-        return evaluate(agents, deals=deals, split=args.split, memory=not args.no_memory, **options)
+        options |= {"split": args.split, "memory": not args.no_memory}
+        return evaluate(args.agents, deals=deals, **options)

@@ -1,7 +1,6 @@
 """`pyramid evaluate --load`: opening stored results, and going on with them."""
 
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pyramid_env import SPLITS, Rules, split_deals
@@ -9,7 +8,6 @@ from pyramid_env._support.checks import check_integer
 from pyramid_env._support.errors import InputError
 from pyramid_env.notation.deck_lists import Decks
 
-from ..._support.files import PathLike, absolute, is_stream
 from ..games import parse_deals
 from .flags import Arguments, decks_to_play
 
@@ -54,40 +52,14 @@ def _check_nothing_new_is_asked(args: Arguments, typed: set[str], stored: "Resul
         raise InputError(f"the result has too few moves of {names}; play them again with --regret")
 
 
-def goes_on(args: Arguments) -> bool:
-    """Whether a loaded result is being updated in place, and not only reported on."""
-    json = args.json
-    return json is not None and (_is_loaded(json, args) or _is_loaded(_beside(json), args))
-
-
 def agents_to_add(args: Arguments, stored: "Result") -> str | dict[str, str]:
     """Those of --agents. With none, only our own go on, since a file never chooses code to run."""
     from ...loading.registry import BUILT_IN, ORACLE
 
     if args.agents is not None:
         return args.agents
-    ours = (*BUILT_IN, ORACLE) if goes_on(args) else ()
+    ours = (*BUILT_IN, ORACLE) if args.goes_on else ()
     return {e.name: e.spec for e in stored.entries if e.error and e.spec and e.spec in ours}
-
-
-def growing_file(args: Arguments) -> Path | None:
-    """Where the result is saved as it grows: beside an earlier one, so that a stop keeps both."""
-    only_reports = args.load and not (args.agents or args.regret or goes_on(args))
-    if args.json is None or args.json.is_stdout or is_stream(args.json) or only_reports:
-        return None
-    if _is_loaded(args.json, args) or not Path(args.json).exists():
-        return Path(args.json)
-    if (beside := _beside(args.json)).exists() and not _is_loaded(beside, args):
-        raise InputError(f"{beside.name} holds a stopped result; give it to --load, or delete it")
-    return beside
-
-
-def _beside(path: PathLike) -> Path:
-    return Path(path).with_suffix(f".partial{Path(path).suffix}")
-
-
-def _is_loaded(path: PathLike, args: Arguments) -> bool:
-    return Path(path).resolve() in [absolute(each).resolve() for each in args.load]
 
 
 def _deals_asked_for(args: Arguments, typed: set[str], stored: range | Decks) -> range | Decks:

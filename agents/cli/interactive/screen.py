@@ -20,7 +20,7 @@ from ..._support.printable import printable
 DRAW_WORDS = ("d", "draw", "redeal")
 _CLEAR = "\x1b[H\x1b[J"
 _GUTTER = 3
-_LEAST_FOR_NOTES, _NOTE_INDENT = 32, 9
+_LEAST_FOR_NOTES, _NOTE_INDENT = 32, 10
 
 
 class NotedBoard(NamedTuple):
@@ -71,6 +71,8 @@ def draw_with_notes(boards: Sequence[NotedBoard]) -> None:
             *((_fitted(left, indent) + right).rstrip() for left, right in beside),
         ]
         lines += [*board[rows:], *([] if indent else wrapped), ""]
+    if len(boards) > 1:  # So that two fit a screen of 24 lines.
+        lines = [line for line in lines if line and not line.startswith("Last:")]
     print(_CLEAR * is_interactive() + "\n".join(lines), flush=True)
 
 

@@ -57,7 +57,7 @@ class _Film:
         is_fatal = self._mistake is not None and self._mistake.move_number == move
         notes, name = [basis(advice)], fitting_style().name
         for odds in advice.moves:
-            words = f"{best_figure(odds, advice):>6} {table.describe(odds.action, name)}"
+            words = f"{best_figure(odds, advice):>6}: {table.describe(odds.action, name)}"
             mark = " (chosen, FATAL)" if is_fatal else " (chosen)"
             notes.append(f"> {words}{mark}" if odds.action == chosen else f"  {words}")
         if is_fatal:
@@ -67,7 +67,7 @@ class _Film:
     def summary(self) -> str:
         episode, end = self.episode, self.views[-1]
         cards = "the deck" if episode.deal is None else f"deal {episode.deal}"
-        ending = "won" if end.won else "lost" if end.over else "left"
+        ending = "won" if end.won else "lost" if end.over else "left or forfeited"
         summary = f"{episode.agent} {ending} {cards} after {len(episode.actions)} moves."
         if solve(episode.start()).status == "unwinnable":
             return f"{summary} In hindsight, it could not be won."

@@ -105,7 +105,9 @@ def _found(lines: list[str]) -> str:
     return f"its first row is {first!r}" if first else "it has no rows"
 
 
-def _points(header: list[str], rows: list[Row], fewest_cells: int, steps_at: int, rate_at: int) -> dict[int, float]:
+def _points(
+    header: list[str], rows: list[Row], fewest_cells: int, steps_at: int, rate_at: int
+) -> dict[int, float]:
     unit = "%" if "%" in header[rate_at] else ""
     rates = "".join(cells[rate_at] for _, cells in rows if cells[rate_at:])
     decimal_marks = set(rates) & {",", "."}

@@ -13,22 +13,16 @@ from ..results import Result
 MOST_MOVES = 50_000  # About 2 MB.
 MOST_DEALS = 1000
 
-HOW = (
-    "They were taken in turn from the first deals, from those that an agent won and the base lost "
-    "or the other way round, from each agent's losses of each kind, and from those with most "
-    "regret, until the page was full. So they are examples, and no fair sample."
-)
 
-
-def places_to_list(result: Result, agents: list[Entry]) -> list[int]:
-    """In the result's order."""
+def places_to_list(result: Result, agents: list[Entry], room: float) -> list[int]:
+    """In the result's order, for a result that has this share of the page."""
     chosen: set[int] = set()
     moves = 0
     for turn in zip_longest(*(queue[:MOST_DEALS].tolist() for queue in _queues(result, agents))):
         for place in turn:
             if place is not None and place not in chosen:
                 moves += sum(len(each.moves.of_game(place)) for each in agents if each.moves)
-                if chosen and (moves > MOST_MOVES or len(chosen) == MOST_DEALS):
+                if chosen and (moves > room * MOST_MOVES or len(chosen) >= room * MOST_DEALS):
                     return sorted(chosen)
                 chosen.add(place)
     return sorted(chosen)

@@ -2,6 +2,14 @@
 "use strict";
 
 const byId = (id) => document.getElementById(id);
+const askedFor = () => new URLSearchParams(location.hash.slice(1));
+
+// A suite's page has several games, and shows the one that its address names.
+const games = [...document.querySelectorAll("[data-game]")];
+const gameAskedFor = () => games.find((each) => each.dataset.game === askedFor().get("game"));
+const current = gameAskedFor() ?? games[0];
+if (current !== games[0]) games[0].replaceChildren(current.content);
+
 const data = JSON.parse(byId("data").textContent);
 const { layout } = data;
 const filters = byId("filters").elements;
@@ -16,25 +24,27 @@ function element(tag, className = "", text = "") {
 
 // The list of deals
 
-function passes(deal) {
+// The agents of a deal that the kind and the regret fit: the one that the filters name, or any.
+function agentsThatFit(deal) {
   const { won, lost, kind, regret } = filters;
-  const games = lost.value ? [deal.games[lost.value]] : deal.games;
-  return (
-    (!won.value || deal.games[won.value].won) &&
-    (!lost.value || !games[0].won) &&
-    games.some((game) => (!kind.value || game.loss === kind.value) && (game.regret ?? 0) >= regret.value)
-  );
+  const named = lost.value || (kind.value ? "" : won.value);
+  const fits = (game) => (!kind.value || game.loss === kind.value) && (game.regret ?? 0) >= regret.value;
+  return (named ? [Number(named)] : [...data.agents.keys()]).filter((agent) => fits(deal.games[agent]));
 }
 
-// The agents that the filters are about, and then others, up to two.
+function passes(deal) {
+  const { won, lost } = filters;
+  const isWon = !won.value || deal.games[won.value].won;
+  return isWon && !deal.games[lost.value]?.won && agentsThatFit(deal).length > 0;
+}
+
+// Two agents with moves: the last that fits the filters, beside their winner or else the base.
 function agentsToCompare(deal) {
-  const { won, lost, kind } = filters;
-  const loser = lost.value || (kind.value ? deal.games.findIndex((game) => game.loss === kind.value) : "");
-  const named = [loser, won.value].filter((value) => value !== "").map(Number);
-  const first = named[0] ?? 0;
-  const other = deal.games.findIndex((game) => game.won !== deal.games[first].won);
-  const [left, right = left] = new Set([first, ...named, ...(other < 0 ? [] : [other]), ...data.agents.keys()]);
-  return [left, right];
+  const winner = filters.won.value ? [Number(filters.won.value)] : [];
+  const hasMoves = (agent) => deal.games[agent].moves;
+  const fitting = agentsThatFit(deal).filter(hasMoves).slice(-1);
+  const [left, right = left] = new Set([...fitting, ...winner, data.base, ...data.agents.keys()].filter(hasMoves));
+  return [left ?? 0, right ?? 0];
 }
 
 function outcomeOf(game) {
@@ -49,6 +59,7 @@ function listDeals() {
     ...deals.map((deal) => {
       const link = element("a", "", deal.number);
       link.href = addressOf({ deal, agents: agentsToCompare(deal), move: 0 });
+      link.addEventListener("click", () => link.hash === location.hash && openAddress());
       const row = element("tr");
       row.dataset.deal = deal.number;
       row.append(element("th"), element("td", "", deal.verdict));
@@ -68,13 +79,16 @@ function markListedDeal() {
 
 // Addresses
 
+// It names the move that is about to be made, as the page and the terminal number it.
 function addressOf({ deal, agents, move }) {
   const [left, right] = agents.map((agent) => data.agents[agent]);
-  return `#${new URLSearchParams({ deal: deal.number, move, left, right })}`;
+  const game = games.length > 1 ? { game: current.dataset.game } : {};
+  return `#${new URLSearchParams({ ...game, deal: deal.number, move: move + 1, left, right })}`;
 }
 
 function openAddress() {
-  const asked = new URLSearchParams(location.hash.slice(1));
+  if ((gameAskedFor() ?? current) !== current) return location.reload();
+  const asked = askedFor();
   if (shown.deal && !asked.has("deal")) return;
   const number = asked.get("deal") ?? data.deals[0].number;
   shown.deal = data.deals.find((deal) => deal.number === number);
@@ -90,7 +104,7 @@ function openAddress() {
       const named = data.agents.indexOf(asked.get(sides[side].id));
       return named < 0 ? usual : named;
     });
-    draw(Number.parseInt(asked.get("move")) || 0);
+    draw((Number.parseInt(asked.get("move")) || 1) - 1);
   }
   if (asked.has("deal")) {
     byId("replay").focus({ preventScroll: true });

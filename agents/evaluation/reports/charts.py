@@ -16,7 +16,7 @@ from ..._support.files import PathLike, write_atomically
 from ..hindsight.losses import KINDS, UNDECIDED
 from ..scores import GroupScore
 from . import why as losing
-from .tables import REGRET_DECIMALS, chart_rows, decimals, runs_in, title
+from .tables import REGRET_DECIMALS, chart_rows, decimals, runs_in, stacked_names, title
 
 if TYPE_CHECKING:
     from ..results import Result
@@ -56,8 +56,7 @@ def chart_figure(result: Result, why: bool = False) -> Figure:
 
 
 def _draw_losses(figure: FigureBase, result: Result) -> None:
-    explained = losing.names_with_losses(result)
-    names = [score.name for score in chart_rows(result) if score.name in explained]
+    names = stacked_names(result)
     by_kind, by_pass = losing.shares_lost(result, names)
     colours: dict[str, Any] = dict(
         zip([*reversed(KINDS), UNDECIDED], [*figures.COLOURS[: len(KINDS)], "grey"], strict=True)

@@ -24,6 +24,12 @@ _CSV_ROWS_AT_ONCE = 2**16
 
 def per_deal_csv(result: Result, why: bool = False) -> Iterator[str]:
     """One row for each deal, in pieces of bounded size. `why` adds each fatal move."""
+    columns = columns_of(result, why)
+    yield csv_header([heading for heading, _ in columns])
+    yield from csv_rows([values for _, values in columns])
+
+
+def columns_of(result: Result, why: bool) -> list[tuple[str, Any]]:
     columns: list[tuple[str, Any]] = [
         ("deal" if isinstance(result.deals, range) else "deck", result.deals)
     ]
@@ -44,10 +50,19 @@ def per_deal_csv(result: Result, why: bool = False) -> Iterator[str]:
                 "fatal pass": _without_0(passes),
             }
         columns += [(f"{name} {what}", values) for what, values in own.items()]
-    # Quoted, for spreadsheets that split on semicolons.
-    yield _csv_text([[heading for heading, _ in columns]], csv.QUOTE_ALL)
-    for start in range(0, len(result.deals), _CSV_ROWS_AT_ONCE):
-        parts = (values[start : start + _CSV_ROWS_AT_ONCE] for _, values in columns)
+    return columns
+
+
+def csv_header(headings: list[str]) -> str:
+    return _csv_text(
+        [headings], csv.QUOTE_ALL
+    )  # Quoted, for spreadsheets that split on semicolons.
+
+
+def csv_rows(columns: list[Any]) -> Iterator[str]:
+    """A column that ends before the first has empty cells from there on."""
+    for start in range(0, len(columns[0]), _CSV_ROWS_AT_ONCE):
+        parts = (values[start : start + _CSV_ROWS_AT_ONCE] for values in columns)
         cells = (part.tolist() if isinstance(part, np.ndarray) else part for part in parts)
         yield _csv_text(zip_longest(*cells), csv.QUOTE_MINIMAL)
 

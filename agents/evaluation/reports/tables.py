@@ -29,7 +29,7 @@ _SMALLEST_P = 1e-9
 _MOST_DIGITS = 17
 
 
-class _Table(NamedTuple):
+class TextTable(NamedTuple):
     title: str
     cells: list[list[str]]  # The header, and then the rows.
     notes: list[str]
@@ -87,16 +87,23 @@ def chart_rows(result: Result) -> list[Score | GroupScore]:
     return [score for name, score in zip(names, scores, strict=True) if name == runs_in(score)[0]]
 
 
+def stacked_names(result: Result) -> list[str]:
+    """Those of a chart's rows whose losses are known."""
+    return [row.name for row in chart_rows(result) if row.name in losing.names_with_losses(result)]
+
+
 def runs_in(score: Score | GroupScore) -> list[str]:
     return score.members if isinstance(score, GroupScore) else [score.name]
 
 
 def terminal_table(result: Result, why: bool = False) -> Group:
     """The comparison as a table that Rich can print. `why` adds one of where the agents lose."""
+    return for_terminal(tables_of(result, why, result.has_regret + result.has_forfeits))
+
+
+def for_terminal(tables: list[TextTable]) -> Group:
     parts: list[RenderableType] = []
-    for heading, (header, *rows), notes in tables_of(
-        result, why, result.has_regret + result.has_forfeits
-    ):
+    for heading, (header, *rows), notes in tables:
         table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
         for index, cell in enumerate(header):
             table.add_column(Text(cell), justify="right" if index else "left", overflow="fold")
@@ -108,10 +115,10 @@ def terminal_table(result: Result, why: bool = False) -> Group:
 
 def markdown(result: Result, why: bool = False) -> str:
     """The comparison as a Markdown table, with its title and notes. `why` adds where they lose."""
-    return "\n".join(map(_markdown_table, tables_of(result, why)))
+    return "\n".join(map(markdown_of, tables_of(result, why)))
 
 
-def _markdown_table(table: _Table) -> str:
+def markdown_of(table: TextTable) -> str:
     header, *rows = ([_MARKDOWN_SIGNS.sub(r"\\\1", cell) for cell in row] for row in table.cells)
     rule = ["---"] + ["--:"] * (len(header) - 1)
     lines = [f"| {' | '.join(row)} |" for row in (header, rule, *rows)]
@@ -130,12 +137,12 @@ def html_table(result: Result) -> str:
     )
 
 
-def tables_of(result: Result, why: bool, crowding: int = 0) -> list[_Table]:
-    comparison = _Table(title(result), _cells(result, crowding), _notes(result))
+def tables_of(result: Result, why: bool, crowding: int = 0) -> list[TextTable]:
+    comparison = TextTable(title(result), _cells(result, crowding), _notes(result))
     return [comparison, _loss_table(result)] if why else [comparison]
 
 
-def _loss_table(result: Result) -> _Table:
+def _loss_table(result: Result) -> TextTable:
     names, digits = losing.names_with_losses(result), decimals(result)
     by_kind, by_pass = losing.shares_lost(result, names)
     lost = [sum(shares[row] for shares in by_pass.values()) for row in range(len(names))]
@@ -143,7 +150,7 @@ def _loss_table(result: Result) -> _Table:
     for heading, shares in ({"lost": lost} | by_kind | by_pass).items():
         columns.append([heading, *(_points(share, digits) for share in shares)])
     cells = [list(row) for row in zip(*columns, strict=True)]
-    return _Table(losing.TITLE, cells, [*map(printable, losing.notes(result, [*by_kind]))])
+    return TextTable(losing.TITLE, cells, [*map(printable, losing.notes(result, [*by_kind]))])
 
 
 def _row_name(result: Result, name: str) -> str:

@@ -50,9 +50,10 @@ def shares_lost(result: Result, names: list[str]) -> Shares:
 def notes(result: Result, kinds: list[str]) -> list[str]:
     meanings = KINDS | {UNDECIDED: "lost deals that the solver's limit left open, counted apart"}
     lines = [f"{kind}: {meanings[kind]}." for kind in kinds]
-    lines.append(
-        "This is hindsight. It sees the stock, so a fatal move may have been the best bet."
-    )
+    if kinds:
+        lines.append(
+            "This is hindsight. It sees the stock, so a fatal move may have been the best bet."
+        )
     if len(result.deals) > MOVES_KEPT:
         lines.append(f"It covers the first {MOVES_KEPT:,} deals.")
     if lacking := [e.name for e in result.finished if not (e.moves or e.is_oracle)]:

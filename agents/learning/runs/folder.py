@@ -21,6 +21,7 @@ from ..._support.files import (
 )
 from ..._support.storage import from_json, installed_versions, to_json
 from ..config import Config, stored_config
+from .groups import CONFIG_FILE, runs_in_folder
 
 _KIND = "run"
 _MOST_CONFIG_BYTES = 2**20
@@ -37,7 +38,7 @@ class _Description:
 class Run:
     def __init__(self, folder: PathLike) -> None:
         self.folder = expanded(folder)
-        self.config_file = self.folder / "config.json"
+        self.config_file = self.folder / CONFIG_FILE
         self.latest = self.folder / "latest.safetensors"
         self.best = self.folder / "best.safetensors"
         self.curve = self.folder / "curve.png"
@@ -56,6 +57,8 @@ class Run:
         return cls(folder)
 
     def read_config(self) -> Config:
+        if runs := runs_in_folder(self.folder):
+            raise StorageError(f"{self.folder} holds {len(runs)} runs; name one, such as {runs[0]}")
         if not self.config_file.is_file():
             raise StorageError(f"{self.folder} is not a run folder: it has no config.json")
         text = read_limited(self.config_file, _MOST_CONFIG_BYTES)

@@ -27,7 +27,7 @@ def test_the_exact_odds_stand_beside_the_board_and_one_move_is_fatal(cli, monkey
         assert frame.count("(chosen") == 1 and re.search(r"(?m)^ *\S.* {3,}Exact", frame)
         if game.position().unseen:
             chance = optimal_values(as_batch(game.observe()), "mini")[0, action]
-            assert re.search(rf"> +{chance:.1%} .*\(chosen", frame)
+            assert re.search(rf"> +{chance:.1%}: .*\(chosen", frame)
         game.play(action)
 
 

@@ -1,13 +1,15 @@
 """The page in Chromium, which must be on the path."""
 
 import shutil
+from pathlib import Path
 from urllib.parse import parse_qs
 
 import pytest
 from helpers import DATA, as_decks
 from playwright.sync_api import sync_playwright
 
-from pyramid_agents import evaluate, find_mistake, load_result, save_html
+from pyramid_agents import add_agents, evaluate, find_mistake, load_result, save_html
+from pyramid_agents.evaluation.suite.suite_file import load_suite
 from pyramid_env import card_text
 
 pytestmark = [pytest.mark.slow, pytest.mark.browser]
@@ -92,12 +94,13 @@ def test_the_jumps_and_the_slider_and_an_address_for_each(show, result):
     lost, won = (result.episode(agent, deal) for agent in ("greedy", "guide"))
     page = show(result, f"#deal={deal}&left=greedy&right=guide")
     page.click("#parted")
-    alike = int(address(page)["move"])
+    alike = int(address(page)["move"]) - 1
     assert lost.actions[:alike] == won.actions[:alike] and lost.actions[alike] != won.actions[alike]
 
     page.click("#left .fatal")
     mistake = find_mistake(lost)
     assert_shows(page, "left", mistake.view)
+    assert address(page)["move"] == str(mistake.move_number)
     for action in (mistake.action, *mistake.winning_actions):
         assert mistake.view.describe(action, name) in page.text_content("#left .move")
     assert page.is_disabled("#right .fatal")
@@ -134,7 +137,7 @@ def test_the_keyboard_alone_opens_a_deal_and_steps_through_it(show, result):
     page.wait_for_selector("#heading:has-text('Deal 3')")
     for key in ("ArrowRight", "ArrowRight", "ArrowLeft", "Tab", "Tab", "Tab", "Tab", "Enter"):
         page.keyboard.press(key)
-    assert (address(page)["deal"], address(page)["move"]) == ("3", "2")
+    assert (address(page)["deal"], address(page)["move"]) == ("3", "3")
 
 
 def test_names_stay_text_in_groups_with_own_decks_and_a_failed_agent(show):
@@ -164,3 +167,28 @@ def test_it_fits_a_phone_in_light_and_dark(show, result):
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
         papers.add(page.evaluate("getComputedStyle(document.body).backgroundColor"))
     assert len(papers) == 2
+
+
+def test_a_link_opens_the_agents_that_matched_and_have_moves(show):
+    mixed = add_agents(load_result(DATA / "format-2/result.json"), {"new": "random"})
+    page = show(mixed)
+    page.click("#deals a")
+    assert address(page)["left"] == "new"
+    result = evaluate("random,greedy,guide", "mini", 20, regret=True)
+    page = show(result)
+    page.fill("[name=regret]", "40")
+    page.click("#deals a")
+    assert result.regrets(address(page)["left"])[int(address(page)["deal"])] >= 0.3995
+
+
+def test_a_suites_page_replays_each_game(browser, cli):
+    cli("suite", "--agents=random", "--quick", "--html=suite.html", "--json=suite.json")
+    page = browser.new_page()
+    page.goto(Path("suite.html").absolute().as_uri())
+    for game, result in load_suite("suite.json").results.items():
+        page.click(f"nav a:text-is('{game}')")
+        page.wait_for_selector(f"h2:has-text('{game} rules')")
+        page.click("#next")
+        page.reload()
+        assert address(page)["game"] == game
+        assert_shows(page, "left", result.episode("random", 0).views()[1])

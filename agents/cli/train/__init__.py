@@ -1,0 +1,5 @@
+"""`pyramid train`."""
+
+from .command import main
+
+__all__ = ["main"]

@@ -1,0 +1,59 @@
+"""What `pyramid train` prints once it has trained."""
+
+from pathlib import Path
+from typing import Any
+
+from pyramid_env.search.effort import is_quick_to_search
+
+from ...learning.config import Config
+from ...learning.runs.folder import Run
+from ..console import show
+
+_FINAL_DEALS = 10_000
+_LONGEST_BAR = 50
+
+
+def print_curve(run: Run) -> None:
+    from ...learning.runs.checkpoints import load_checkpoint
+
+    points = load_checkpoint(run.latest).progress.validations
+    best = max((point.win_rate for point in points), default=0) or 1
+    print(f"{'steps':>12}   wins")
+    for point in points:
+        bar = "#" * round(_LONGEST_BAR * point.win_rate / best)
+        print(f"{point.steps:12,} {point.win_rate:6.1%} {bar}".rstrip())
+    print()
+
+
+def print_comparison(folder: Path, config: Config, own: str | None) -> None:
+    """A run or a folder of runs beside greedy."""
+    from ...evaluation.reports.tables import terminal_table
+
+    name = f"{config.algo} (this run)" if Run(folder).config_file.exists() else config.algo
+    agents = {"greedy": "greedy", name: _spec(folder, own)}
+    show(terminal_table(_on_fresh_deals(agents, config, regret=is_quick_to_search(config.rules))))
+
+
+def print_gap(run: Run, config: Config, own: str | None) -> None:
+    """Of the last weights, since stopping at the best would hide some of the gap."""
+    from ...evaluation.evaluate import evaluate
+    from ...evaluation.generalisation import Gap
+
+    agents = {"last": _spec(run.latest, own), "oracle": "oracle"}
+    deals = min(config.train_deals, _FINAL_DEALS)
+    trained = evaluate(agents, config.rules, deals, split="train", memory=config.memory)
+    gap = Gap.between(trained, _on_fresh_deals(agents, config), "last")
+    print(gap or "With no winnable deal, there is no gap to give.")
+
+
+def _on_fresh_deals(agents: dict[str, Any], config: Config, regret: bool = False) -> Any:
+    """Validation deals other than the first ones, which picked the best weights."""
+    from ...evaluation.evaluate import evaluate
+
+    deals = range(config.validation_deals, config.validation_deals + _FINAL_DEALS)
+    options: dict[str, Any] = {"split": "validation", "memory": config.memory, "regret": regret}
+    return evaluate(agents, config.rules, deals, **options)
+
+
+def _spec(path: Path, own: str | None) -> Path | str:
+    return f"{path.absolute()}@{own}" if own else path

@@ -1,0 +1,1 @@
+"""One score over four fixed games."""

@@ -1,0 +1,32 @@
+"""Greedy's figures and the oracle's verdicts in each game, which ship ready made."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from ..evaluate import evaluate
+from ..merging import merge_results
+from ..result_file import load_result
+from ..results import Result
+from .protocol import BASE, CEILING, GAMES
+
+
+def anchors(game: str, quick: bool) -> Result:
+    """Greedy plays again for its moves, which is quick. The merge checks its outcomes."""
+    split, count = GAMES[game].deals(quick)
+    shipped, played = (
+        load_result(anchor_file(game, quick)),
+        evaluate(BASE, game, count, split=split),
+    )
+    return merge_results(replace(shipped, versions=played.versions), played)
+
+
+def anchor_file(game: str, quick: bool) -> Path:
+    return Path(__file__).with_name(f"{game}-{GAMES[game].deals(quick)[0]}.json")
+
+
+def work_out_anchors(game: str, quick: bool) -> Result:
+    """What `anchor_file` holds."""
+    split, count = GAMES[game].deals(quick)
+    result = evaluate([BASE, CEILING], game, count, split=split, regret=GAMES[game].by_regret)
+    entries = [replace(entry, moves=None, seconds=None) for entry in result.entries]
+    return replace(result, entries=entries, versions={})

@@ -1,0 +1,106 @@
+"""A suite's results, and the scores that follow from them."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from .. import statistics
+from ..entries import Entry
+from ..results import Result
+from ..statistics import Estimate, Interval
+from .protocol import BASE, CEILING, GAMES
+
+
+@dataclass(frozen=True)
+class Contender:
+    """An agent or a group, and by game what is known of it beside its play."""
+
+    given: dict[str, str] = field(default_factory=dict)
+    training_steps: dict[str, list[int]] = field(default_factory=dict)  # For each run.
+    cannot_play: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class SuiteScore:
+    """In points. With a reason for any game that has no score, there is no total."""
+
+    name: str
+    score: float | None
+    ci95: Interval | None
+    scores: dict[str, float]
+    ci95s: dict[str, Interval]
+    reasons: dict[str, str]
+
+
+@dataclass(frozen=True, eq=False)
+class Suite:
+    quick: bool
+    contenders: dict[str, Contender]
+    results: dict[str, Result]
+
+    @property
+    def entries(self) -> list[Entry]:
+        """Those of every game, without the anchors."""
+        every = (entry for result in self.results.values() for entry in result.entries)
+        return [entry for entry in every if entry.name not in (BASE, CEILING)]
+
+    @property
+    def finished(self) -> list[Entry]:
+        return [entry for entry in self.entries if entry.outcomes is not None]
+
+    @property
+    def errors(self) -> dict[str, str]:
+        return {
+            f"{name} in {game}": error
+            for game, result in self.results.items()
+            for name, error in result.errors.items()
+        }
+
+    @property
+    def partial(self) -> bool:
+        """Whether any game that an agent can play has no score yet."""
+        return any(
+            score.reasons.keys() - self.contenders[score.name].cannot_play.keys()
+            for score in self.scores
+        )
+
+    @cached_property
+    def scores(self) -> list[SuiteScore]:
+        return [self._score(name) for name in self.contenders]
+
+    def _score(self, name: str) -> SuiteScore:
+        reasons = {game: reason for game in GAMES if (reason := self._reason(name, game))}
+        by_game = {game: self._estimate(name, game) for game in GAMES if game not in reasons}
+        scores = {game: 100 * each.value for game, each in by_game.items()}
+        ci95s = {game: _in_points(each.interval()) for game, each in by_game.items()}
+        if reasons:
+            return SuiteScore(name, None, None, scores, ci95s, reasons)
+        ci95 = _in_points(statistics.interval_of_mean(list(by_game.values())))
+        return SuiteScore(name, float(np.mean(list(scores.values()))), ci95, scores, ci95s, {})
+
+    def _reason(self, name: str, game: str) -> str | None:
+        """Why there is no score in this game. A group needs all of its runs."""
+        if reason := self.contenders[name].cannot_play.get(game):
+            return reason
+        runs = [entry for entry in self.results[game].entries if name in (entry.name, entry.group)]
+        if error := next((entry.error for entry in runs if entry.error), None):
+            return error
+        if not runs or (GAMES[game].by_regret and not all(entry.has_regret for entry in runs)):
+            return "unfinished"
+        return None
+
+    def _estimate(self, name: str, game: str) -> Estimate:
+        result = self.results[game]
+        runs = result.runs_of(name)
+        if GAMES[game].by_regret:
+            base = result.regrets(BASE)
+            return statistics.share_of_gap(base - np.array([*map(result.regrets, runs)]), base)
+        base = result.won(BASE).astype(np.float64)
+        return statistics.share_of_gap(
+            np.array([*map(result.won, runs)]) - base, result.won(CEILING) - base
+        )
+
+
+def _in_points(ends: Interval) -> Interval:
+    return 100 * ends[0], 100 * ends[1]

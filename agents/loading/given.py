@@ -1,0 +1,46 @@
+"""What an agent was given beside its observations, which belongs next to any of its figures."""
+
+from pyramid_env import Rules
+
+from .. import pretrained
+from ..learning.config import Config
+from ..learning.runs.folder import Run
+from .registry import checkpoint_at
+from .specs import PlannerSpec, RunSpec, Spec
+
+UNTRAINED = {
+    "random": "nothing",
+    "greedy": "a rule of thumb",
+    "guide": "hand-made rules",
+    "planner": "search, a trained adviser",
+    "optimal": "exact search",
+}
+
+
+def given_to(spec: Spec, agent: object, rules: Rules) -> tuple[str, int | None]:
+    """Those words, and its training steps if it is a run. A user's agent may state its `given`."""
+    if isinstance(spec, PlannerSpec):
+        return UNTRAINED["planner"], None
+    if isinstance(spec, str) and spec in UNTRAINED:
+        return UNTRAINED[spec], None
+    if not isinstance(spec, str | RunSpec):
+        return str(getattr(agent, "given", "not stated")), None
+    path = pretrained.required_weights(spec, rules) if isinstance(spec, str) else spec.weights
+    if path.is_dir() and Run(path).latest.exists():  # Its best weights were picked among them all.
+        latest = checkpoint_at(Run(path).latest)
+        return _words(latest.config, rules), latest.progress.steps
+    config = checkpoint_at(path).config
+    return _words(config, rules), config.steps
+
+
+def _words(config: Config, rules: Rules) -> str:
+    parts = {
+        "labels from search" if config.algo == "taught" else "rewards": True,
+        "hand-made facts": config.network["policy"] in (None, "symmetric"),
+        "its own network": config.own_class,
+        "deals that the solver screened": getattr(config, "screened_deals", 0),
+        "earlier weights": config.start_from,
+        f"training under {config.rules.name}": config.rules != rules,
+        "no memory": not config.memory,
+    }
+    return ", ".join(words for words, is_so in parts.items() if is_so)
