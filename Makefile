@@ -7,7 +7,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/pip install --constraint constraints.txt
 EXAMPLES := .venv-examples
 
-.PHONY: run test test-slow test-page lint docs examples bench results install install-examples torch
+.PHONY: run test test-slow test-page test-jax lint docs examples bench results install install-examples torch
 
 # Each command may compile more, but only the first says so.
 run: install
@@ -27,6 +27,9 @@ test-slow: install
 
 test-page: install
 	$(BIN)/pytest -m browser
+
+test-jax: install-examples
+	$(EXAMPLES)/bin/pytest tests/env/jax tests/agents/_support/test_padding.py
 
 # mypy finds agents/ under its installed name through a link.
 lint: install
@@ -51,12 +54,16 @@ examples: install-examples
 	$(EXAMPLES)/bin/python examples/torchrl_ppo.py --steps 4096 --deals 200
 	$(EXAMPLES)/bin/python examples/tianshou_dqn.py --steps 2048 --deals 200
 	$(EXAMPLES)/bin/python examples/minari_cloning.py --games 8 --deals 200
-	$(EXAMPLES)/bin/python examples/search.py --guesses 4 --deals 50
+	$(EXAMPLES)/bin/python examples/search.py --deals 50
+	$(EXAMPLES)/bin/python examples/alphazero.py --steps 2048 --deals 50 --out build/examples/2.pt
+	$(EXAMPLES)/bin/python examples/jax_ppo.py --steps 100000 --deals 200 --out build/examples/3.npz
 
 bench: install
 	-$(INSTALL) --editable ".[bench]"
 	$(BIN)/python -m benchmarks.steps
 	$(BIN)/python -m benchmarks.optimal
+	$(BIN)/python -m benchmarks.seeds_at_once
+	-$(BIN)/python -m benchmarks.jax_steps
 
 results: install
 	$(BIN)/python -m benchmarks.results docs

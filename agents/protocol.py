@@ -6,7 +6,7 @@ import inspect
 import operator
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, Protocol, TypeGuard, runtime_checkable
+from typing import Any, Protocol, TypeGuard, cast, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +19,8 @@ from pyramid_env._support.splitmix import hash_rows
 from pyramid_env.cards import RANK_BITS
 from pyramid_env.observation import Observation, as_arrays, as_batch, masks_of
 from pyramid_env.rules import as_rules
+
+from ._support.padding import call_in_few_sizes
 
 Actions = NDArray[np.int64]
 State = NDArray[Any] | Mapping[str, NDArray[Any]]
@@ -131,7 +133,9 @@ class ChoosingAgent:
         rows = np.flatnonzero(actions < 0)
         rows = rows[masks_of(observations)[rows].any(axis=1)]
         if len(rows):
-            actions[rows] = as_array(self.choose(select_rows(observations, rows)))
+            actions[rows] = as_array(
+                call_in_few_sizes(self.choose, select_rows(observations, rows))
+            )
         return np.maximum(actions, 0)  # A vector environment ignores a finished row's action.
 
     def choose(self, observations: Observation) -> Actions:
@@ -150,9 +154,9 @@ class Actor:
 
     def act(self, observations: Observation) -> Any:
         if self._state is None:
-            return self._agent.act(observations)
+            return call_in_few_sizes(self._agent.act, observations)
         count = len(observations["action_mask"])
-        answer = self._agent.act(observations, self._state)
+        answer = call_in_few_sizes(self._agent.act, observations, self._state)
         if not isinstance(answer, tuple) or len(answer) != 2:
             raise InputError("an agent with initial_state must return (actions, state)")
         self._state = _checked_state(answer[1], count)
@@ -191,11 +195,13 @@ def game_seeds(seed: int, decks: NDArray[np.int8]) -> NDArray[np.int64]:
 
 
 def _checked_state(state: Any, count: int) -> State:
-    for values in state.values() if isinstance(state, Mapping) else [state]:
-        is_array = isinstance(values, np.ndarray) or is_tensor(values)
-        if not is_array or values.shape[:1] != (count,):
+    def checked(values: Any) -> Any:
+        if getattr(values, "shape", ())[:1] != (count,):
             raise InputError(
                 f"state must be an array or a dict of arrays, with {count} rows; tensors also do"
             )
-    checked: State = state
-    return checked
+        return values if is_tensor(values) else np.asarray(values)
+
+    if isinstance(state, Mapping):
+        return {key: checked(values) for key, values in state.items()}
+    return cast(State, checked(state))

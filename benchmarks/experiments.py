@@ -11,10 +11,9 @@ from pyramid_agents import evaluate
 from pyramid_agents._support import figures
 from pyramid_agents._support.files import write_atomically
 from pyramid_agents.evaluation.generalisation import Gap
-from pyramid_agents.evaluation.statistics import Interval
 from pyramid_agents.learning.runs.checkpoints import load_checkpoint
 
-from .pages import fill, table
+from .pages import fill, points, table
 
 SEEDS = Path(__file__).with_name("seeds")
 TRAINING_DEALS = (100, 1000, 10_000)
@@ -42,10 +41,10 @@ def _draw_curves(path: Path) -> None:
     figure = Figure(figsize=(figures.WIDTH_INCHES, 2.8), layout="constrained")
     for axes, count in zip(figure.subplots(1, 3, sharey=True), TRAINING_DEALS, strict=True):
         for file in sorted((SEEDS / f"deals-{count}").iterdir()):
-            points = load_checkpoint(file).progress.validations
+            curve = load_checkpoint(file).progress.validations
             for name, colour in zip(("win_rate", "train_win_rate"), figures.COLOURS, strict=False):
-                rates = [getattr(point, name) for point in points]
-                axes.plot([point.steps / 1000 for point in points], rates, color=colour, lw=1)
+                rates = [getattr(point, name) for point in curve]
+                axes.plot([point.steps / 1000 for point in curve], rates, color=colour, lw=1)
         axes.set(title=f"{count:,} deals", xlabel="thousands of steps")
         axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
     labels = ["validation deals won", "training deals won"]
@@ -59,20 +58,17 @@ def memory() -> str:
         ("mini", "perfect", f"{SEEDS}/mini/*"),
         ("mini", "none", f"{SEEDS}/mini-no-memory/*"),
         ("mini", "recurrent", f"{RECURRENT}@{SEEDS}/mini-recurrent/*.pt"),
-        ("standard", "perfect", f"{SEEDS.with_name('ppo-cards-1m')}/*"),
+        ("standard", "perfect", f"{SEEDS}/standard/*"),
         ("standard", "none", f"{SEEDS}/standard-no-memory/*"),
     ]:
         has_regret, has_memory = rules == "mini", kind == "perfect"
         score = evaluate({kind: runs}, rules, memory=has_memory, regret=has_regret, jobs=-1)[kind]
-        regret = _points(score.regret, score.regret_ci95) if has_regret else ""
-        rows.append([f"`{rules}`", kind, _points(score.win_rate, score.ci95), regret])
+        regret = points(score.regret, score.regret_ci95) if has_regret else ""
+        rows.append([f"`{rules}`", kind, points(score.win_rate, score.ci95), regret])
     return table(["Rules", "Memory", "Win %", "Regret"], rows, text_columns=2)
-
-
-def _points(share: float, interval: Interval) -> str:
-    return f"{100 * share:.1f} ({100 * interval[0]:.1f} to {100 * interval[1]:.1f})"
 
 
 if __name__ == "__main__":
     docs = Path(sys.argv[1])
-    fill(docs / "experiments.md", generalisation(docs), memory())
+    fill(docs / "experiments.md", "generalisation", generalisation(docs))
+    fill(docs / "experiments.md", "memory", memory())

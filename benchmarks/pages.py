@@ -1,11 +1,10 @@
 """Writing tables into the manual."""
 
-import re
 from pathlib import Path
 
 from pyramid_agents._support.files import write_atomically
 
-_START, _END = "<!-- make results -->\n", "<!-- end -->"
+_START, _END = "<!-- make results: {} -->\n", "<!-- end -->"
 
 
 def table(header: list[str], rows: list[list[str]], text_columns: int = 1) -> str:
@@ -13,8 +12,12 @@ def table(header: list[str], rows: list[list[str]], text_columns: int = 1) -> st
     return "".join(f"| {' | '.join(cells)} |\n" for cells in (header, rule, *rows))
 
 
-def fill(page: Path, *texts: str) -> None:
-    """Put each text between the page's next pair of marks."""
-    kept = re.split(f"{_START}.*?{_END}", page.read_text(encoding="utf-8"), flags=re.DOTALL)
-    filled = [*(_START + text + _END for text in texts), ""]
-    write_atomically(page, "".join(map("".join, zip(kept, filled, strict=True))))
+def points(share: float, interval: tuple[float, float], decimals: int = 1) -> str:
+    value, low, high = (f"{100 * each:.{decimals}f}" for each in (share, *interval))
+    return f"{value} ({low} to {high})"
+
+
+def fill(page: Path, name: str, text: str) -> None:
+    """Put a text between the page's marks of that name."""
+    before, start, rest = page.read_text(encoding="utf-8").partition(_START.format(name))
+    write_atomically(page, before + start + text + rest[rest.index(_END) :])

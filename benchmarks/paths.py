@@ -6,7 +6,7 @@ from collections.abc import Callable
 import gymnasium as gym
 
 from pyramid_agents import PyramidVecEnv, features_of, load_agent
-from pyramid_env import afterstates, pairings
+from pyramid_env import Game, afterstates, observation_keys, pairings, select_rows, transitions
 from pyramid_env.observation import Observation
 
 from . import contenders
@@ -42,6 +42,34 @@ def by_row(work: Callable[[Observation], object], batches: list[Observation]) ->
             work(batch)
 
     return lambda: seconds_of(on_all) / len(batches) / BATCH
+
+
+def race_models(repeats: int) -> None:
+    """Children a second, for every legal move in a batch of positions."""
+    seen = positions()[2]
+    rows, actions = seen["action_mask"].nonzero()
+    parents, few = select_rows(seen, rows), slice(500)
+    games = [Game.from_observation(select_rows(seen, row), "standard") for row in rows[few]]
+
+    def one_at_a_time() -> int:
+        return sum(map(len, map(Game.outcomes, games, actions[few].tolist())))
+
+    def by_child(work: Callable[[], int]) -> Trial:
+        children = work()
+        return lambda: seconds_of(work) / children
+
+    trials = {
+        "`Game.outcomes`": by_child(one_at_a_time),
+        "`transitions`": by_child(lambda: len(transitions(parents, actions, "standard").rows)),
+        "the same with `rng`": by_child(
+            lambda: len(transitions(parents, actions, "standard", rng=0).rows)
+        ),
+        "`observation_keys`": by_child(lambda: len(observation_keys(parents))),
+    }
+    seconds = race(trials, repeats)
+    print("\n| Work | Children/s | Times as fast |\n|---|--:|--:|")
+    for name, each in seconds.items():
+        print(f"| {name} | {1 / each:,.0f} | {seconds['`Game.outcomes`'] / each:.0f} |")
 
 
 def race_paths(repeats: int) -> None:

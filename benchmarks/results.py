@@ -1,49 +1,47 @@
-"""Remake the tables and pictures of docs/results.md, and the README's ladder, from the weights."""
+"""Remake docs/results.md and the README's table from the weights; or only the parts named.
 
+python -m benchmarks.results docs [suite ladder regret losses weights]
+"""
+
+import functools
 import sys
-from dataclasses import fields
+from dataclasses import fields, replace
 from itertools import starmap
 from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
-from numpy.typing import NDArray
 
-from pyramid_agents import (
-    Result,
-    evaluate,
-    load_agent,
-    markdown,
-    plot_curves,
-    pretrained,
-    save_chart,
-)
+from pyramid_agents import Result, evaluate, load_agent, markdown, pretrained, save_chart
 from pyramid_agents._support import figures
 from pyramid_agents._support.files import write_atomically
-from pyramid_agents._support.workers import Workers
 from pyramid_agents.evaluation.evaluate import default_agents
-from pyramid_agents.evaluation.reports.tables import decimals
-from pyramid_agents.evaluation.statistics import win_rate_interval
+from pyramid_agents.evaluation.reports.tables import decimals, markdown_of
+from pyramid_agents.evaluation.suite.playing import meet
+from pyramid_agents.evaluation.suite.protocol import GAMES
+from pyramid_agents.evaluation.suite.reports import score_table
+from pyramid_agents.evaluation.suite.scoring import Suite
 from pyramid_agents.learning.config import Config
 from pyramid_agents.learning.runs.checkpoints import Checkpoint, load_checkpoint
 from pyramid_agents.learning.runs.curve import curves_png, draw_curve, frame_curves
 from pyramid_agents.learning.runs.starting import new_config
-from pyramid_agents.play.rollout import play_deals, win_rate
-from pyramid_env import PRESETS, split_deals
+from pyramid_agents.play.rollout import win_rate
+from pyramid_env import PRESETS, Deck, Game, decks_of_deals, render_image, split_deals
 
-from .pages import fill, table
+from .pages import fill, points, table
 
-DEALS = dict.fromkeys(PRESETS, 10_000) | {"one-pass": 50_000, "small": 1000}
-SMALL_GAMES = ("mini", "small")
-SEEDS = Path(__file__).with_name("ppo-cards-1m")
+DEALS = dict.fromkeys(PRESETS, 10_000) | {name: game.test_deals for name, game in GAMES.items()}
+SMALL_GAMES = [name for name, game in GAMES.items() if game.by_regret]
+BASELINE = Path(__file__).with_name("baseline")
 MINI_SEEDS = Path(__file__).with_name("seeds") / "mini"
 GIVEN = {
     "random": "nothing",
     "greedy": "a rule of thumb",
     "guide": "hand-made rules",
-    "ppo-mlp": "**rewards**",
-    "ppo-cards": "**rewards**",
+    "ppo-mlp": "rewards",
+    "baseline": "rewards",
+    "ppo-cards": "rewards",
     "dqn": "rewards, hand-made facts",
     "ppo": "rewards, hand-made facts",
     "value": "rewards, hand-made facts",
@@ -52,46 +50,84 @@ GIVEN = {
     "optimal": "exact search",
     "oracle": "search, the order of the stock",
 }
-_PLANNER_TASKS = 16
 
 
-def ladder(results: dict[str, Result], planner_wins: dict[str, int]) -> str:
-    def cell(agent: str, preset: str) -> str:
-        result = results[preset]
-        wins = {name: result[name].wins for name in result}
-        wins.setdefault("planner", planner_wins.get(preset))
-        return f"{wins[agent] / DEALS[preset]:.{decimals(result)}%}" if agent in wins else ""
+@functools.cache
+def play(preset: str) -> Result:
+    agents = {name: name for name in ["planner", *default_agents(PRESETS[preset])]}
+    if preset in GAMES:
+        agents["baseline"] = str(BASELINE / preset)
+    if preset in SMALL_GAMES:
+        result = evaluate(
+            agents | {"optimal": "optimal"}, preset, DEALS[preset], regret=True, jobs=-1
+        )
+    else:
+        result = _play_winnable(agents, preset)
+    assert not result.errors, result.errors  # A table would only leave a blank.
+    return result
 
+
+def _play_winnable(agents: dict[str, str], preset: str) -> Result:
+    """Playing the deals that nobody can win would only take time. They count as lost."""
+    every = evaluate("oracle", preset, DEALS[preset], jobs=-1)
+    winnable = every.won("oracle")
+    decks = decks_of_deals(np.flatnonzero(winnable), preset).tolist()
+    part = evaluate(agents, preset, [*map(Deck, decks)], jobs=-1)
+    entries = []
+    for entry in part.entries:
+        outcomes = np.zeros(len(winnable), np.int8)
+        outcomes[winnable] = entry.played
+        entries.append(replace(entry, outcomes=outcomes, moves=None))
+    return replace(part, deals=every.deals, entries=entries)
+
+
+def suite(docs: Path) -> str:
+    specs = {name: name for name in GIVEN if name != "oracle"} | {"baseline": str(BASELINE)}
+    contenders = {name: meet(name, spec) for name, spec in specs.items()}
+    played = Suite(False, contenders, {game: play(game) for game in GAMES})
+    scores = {each.name: f"{each.score:z.0f}" for each in played.scores if each.score is not None}
     rows = [
-        [f"`{agent}`", given, *(cell(agent, preset) for preset in PRESETS)]
+        [f"`{name}`", GIVEN[name], scores.get(name, ""), _wins(name, "standard")]
+        for name in [*scores, "oracle"]
+    ]
+    header = ["Agent", "Given", "Suite score", "Wins under `standard`"]
+    fill(docs.parent / "README.md", "suite", table(header, rows, text_columns=2))
+    first = load_checkpoint(BASELINE / "mini/seed0.safetensors").config
+    command = command_of(first).replace("--rules mini", "--suite --seeds 3")
+    scored = markdown_of(score_table(played)._replace(notes=[]))
+    return f"{scored}\nThis command trains `baseline`:\n\n```text\n{command}\n```\n"
+
+
+def ladder(docs: Path) -> str:
+    rows = [
+        [f"`{agent}`", given, *(_wins(agent, preset) for preset in PRESETS)]
         for agent, given in GIVEN.items()
     ]
     return table(["Agent", "Given", *(f"`{preset}`" for preset in PRESETS)], rows, text_columns=2)
 
 
-def regret_table(results: dict[str, Result]) -> str:
-    def cells(result: Result, agent: str) -> list[str]:
-        score = result.scores.get(agent)
-        regret = "" if score is None or score.regret is None else f"{100 * score.regret:.2f}"
-        return ["" if score is None else f"{score.win_rate:.1%}", regret]
+def _wins(agent: str, preset: str) -> str:
+    result = play(preset)
+    return f"{result[agent].win_rate:.{decimals(result)}%}" if agent in result else ""
 
+
+def regret(docs: Path) -> str:
+    def cell(agent: str, result: Result) -> str:
+        return points(result[agent].regret, result[agent].regret_ci95, 2) if agent in result else ""
+
+    draw_regret(docs / "regret.png", play("mini")["greedy"].regret)
     rows = [
-        [
-            f"`{agent}`",
-            given,
-            *(cell for game in SMALL_GAMES for cell in cells(results[game], agent)),
-        ]
+        [f"`{agent}`", given, *(cell(agent, play(game)) for game in SMALL_GAMES)]
         for agent, given in GIVEN.items()
-        if agent in results["mini"]
+        if agent in play("mini") and agent != "oracle"
     ]
-    columns = [name for game in SMALL_GAMES for name in (f"`{game}` wins", "Regret")]
-    return table(["Agent", "Given", *columns], rows, text_columns=2)
+    return table(["Agent", "Given", *(f"`{game}`" for game in SMALL_GAMES)], rows, text_columns=2)
 
 
-def losses_section(result: Result, docs: Path) -> str:
+def losses(docs: Path) -> str:
+    result = evaluate(rules="standard", deals=DEALS["standard"], jobs=-1)
     save_chart(result, docs / "standard.png", why=True)
-    losses = markdown(result, why=True).removeprefix(markdown(result))
-    return f"## Where agents lose\n\nUnder `standard` rules, on the same deals.\n{losses}"
+    return markdown(result, why=True).removeprefix(markdown(result)).lstrip()
 
 
 def draw_regret(path: Path, greedy: float) -> None:
@@ -105,8 +141,8 @@ def draw_regret(path: Path, greedy: float) -> None:
     axes, legend = figure.subplots(), {}
     for (name, files), colour, marker in zip(runs.items(), figures.COLOURS, "os^", strict=False):
         for file in files:
-            points = load_checkpoint(file).progress.validations
-            steps, regrets = np.array([(point.steps, point.regret) for point in points]).T
+            curve = load_checkpoint(file).progress.validations
+            steps, regrets = np.array([(point.steps, point.regret) for point in curve]).T
             legend[name] = draw_curve(axes, steps, regrets, name, colour, marker)
     legend["greedy"] = axes.axhline(greedy, **figures.GREEDY_LINE)
     frame_curves(axes, "mini rules", int(axes.dataLim.xmax))
@@ -116,57 +152,7 @@ def draw_regret(path: Path, greedy: float) -> None:
     write_atomically(path, figures.figure_bytes(figure, "png", 120))
 
 
-def mini_seeds_section() -> str:
-    files = sorted(MINI_SEEDS.iterdir())
-    runs = {"greedy": "greedy", "ppo-cards": {file.stem: file for file in files}}
-    result = evaluate(runs, "mini", regret=True, jobs=-1)
-    command = command_of(load_checkpoint(files[0]).config)
-    return f"On `mini` it is `{command}`, with the same seeds.\n\n{markdown(result)}"
-
-
-def seeds_section(docs: Path) -> str:
-    files = sorted(SEEDS.glob("*.safetensors"))
-    runs = {"ppo-cards": {file.stem: file for file in files}}
-    plot_curves(runs, docs / "seeds.png", log_steps=True)
-    result = evaluate({"guide": "guide", **runs}, baseline="guide", jobs=-1)
-    command = command_of(load_checkpoint(files[0]).config)
-    return (
-        f"## The figure to beat\n\n`{command}`, with each seed from 0 to {len(files) - 1}.\n\n"
-        f"{markdown(result)}\n![The seeds' learning curves](seeds.png)\n"
-    )
-
-
-def play_planner(result: Result) -> int:
-    """Its wins. Playing the deals that nobody can win would only take time."""
-    winnable = np.asarray(result.deals)[result.won("oracle")]
-    tasks = ((result.rules.name, part) for part in np.array_split(winnable, _PLANNER_TASKS))
-    with Workers(jobs=-1).map(_planner_wins, tasks) as parts:
-        return sum(parts)
-
-
-def _planner_wins(preset: str, deals: NDArray[np.int64]) -> int:
-    rules = PRESETS[preset]
-    return int(
-        rules.is_won(play_deals(load_agent("planner", rules), rules, deals).cards_cleared).sum()
-    )
-
-
-def planner_section(results: dict[str, Result], planner_wins: dict[str, int]) -> str:
-    rows = [
-        [
-            preset,
-            f"{DEALS[preset]:,}",
-            f"{100 * wins / DEALS[preset]:.2f}",
-            ", ".join(f"{100 * end:.2f}" for end in win_rate_interval(wins, DEALS[preset])),
-            f"{100 * wins / results[preset]['oracle'].wins:.1f}",
-        ]
-        for preset, wins in planner_wins.items()
-    ]
-    rates = table(["Preset", "Deals", "Win %", "95% CI", "% of ceiling"], rows)
-    return f"## The planner\n\nAt its default effort.\n\n{rates}"
-
-
-def weights_section(docs: Path) -> str:
+def weights(docs: Path) -> str:
     shipped = [
         (name, load_checkpoint(path))
         for rules in PRESETS.values()
@@ -184,8 +170,7 @@ def weights_section(docs: Path) -> str:
         ]
         for name, each in shipped
     ]
-    runs = table(["Agent", "Command", "Taken at step", "Minutes to there"], rows, text_columns=2)
-    return f"## The shipped weights\n\n{runs}\n![Learning curves](curves.png)\n"
+    return table(["Agent", "Command", "Taken at step", "Minutes to there"], rows, text_columns=2)
 
 
 def _greedy_rate(checkpoint: Checkpoint) -> float:
@@ -214,38 +199,16 @@ def _flag(name: str, value: object) -> str:
     return f"--{'no-' * (not value)}{name}" if isinstance(value, bool) else f"--{name} {value}"
 
 
-def play(preset: str) -> Result:
-    agents = default_agents(PRESETS[preset])
-    if preset in SMALL_GAMES:
-        agents[-1:-1] = ["planner", "optimal"]
-    return evaluate(agents, preset, DEALS[preset], regret=preset in SMALL_GAMES, jobs=-1)
-
-
-def remake(docs: Path) -> None:
-    results = {preset: play(preset) for preset in PRESETS}
-    for result in results.values():
-        assert not result.errors, result.errors  # The ladder would only leave a blank.
-    draw_regret(docs / "regret.png", results["mini"]["greedy"].regret)
-    planner_wins = {
-        preset: play_planner(result)
-        for preset, result in results.items()
-        if "planner" not in result
-    }
-    sections = [
-        headline := ladder(results, planner_wins),
-        losses_section(results["standard"], docs),
-        "## Regret in the small games\n\n" + (regrets := regret_table(results)),
-        "![Regret against training steps](regret.png)\n",
-        seeds_section(docs),
-        mini_seeds_section(),
-        *(f"## {preset}\n\n{markdown(result)}" for preset, result in results.items()),
-        planner_section(results, planner_wins),
-        weights_section(docs),
-    ]
-    fill(docs / "results.md", "\n".join(sections))
-    fill(docs.parent / "README.md", regrets, headline)
-    print(*sections, sep="\n")
+def draw_game(path: Path) -> None:
+    game = Game(deal=0)
+    for action in (9, 3, 45):
+        game.play(action)
+    render_image(game.view()).save(path)
 
 
 if __name__ == "__main__":
-    remake(Path(sys.argv[1]))
+    docs, parts = Path(sys.argv[1]), (suite, ladder, regret, losses, weights)
+    draw_game(docs / "game.png")
+    for part in parts:
+        if part.__name__ in sys.argv[2:] or not sys.argv[2:]:
+            fill(docs / "results.md", part.__name__, part(docs))

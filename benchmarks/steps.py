@@ -12,7 +12,7 @@ from pyramid_env import DRAW
 
 from . import contenders
 from .contenders import PYRAMID, pyramid_vector
-from .paths import race_paths
+from .paths import race_models, race_paths
 from .timing import Trial, hardware, race, seconds_of, use_one_core
 
 REPEATS = 15
@@ -114,4 +114,5 @@ if __name__ == "__main__":
     race_batch_sizes()
     race_peers()
     race_paths(REPEATS)
+    race_models(REPEATS)
     time_evaluation()

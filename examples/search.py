@@ -1,67 +1,55 @@
-"""A fair search in batches: guess at the stock, try each move, and let greedy play the rest.
+"""Expectimax a few moves deep, in batches. It is fair, since `transitions` sees only observations.
 
-python examples/search.py --guesses 16
+python examples/search.py --depth 2
 """
 
 import numpy as np
 import tyro
 
-from pyramid_agents import ChoosingAgent, evaluate, load_agent, markdown
-from pyramid_env import GameBatch, Rules, best_entries, select_rows
-from pyramid_env.layout import STOCK_SIZE
+from pyramid_agents import ChoosingAgent, evaluate, markdown
+from pyramid_env import Rules, best_entries, observation_keys, pairings, select_rows, transitions
 
-# Among moves that win equally often, prefer the one that clears more cards.
-WORTH_OF_A_CARD = 0.01
+Observations = dict[str, np.ndarray]
 
 
-class RolloutSearch(ChoosingAgent):
-    """It sees only observations, so its guesses know nothing of the real stock."""
+class Expectimax(ChoosingAgent):
+    games_at_once = 256  # Each move of depth multiplies the positions by up to 15.
 
-    def __init__(self, rules: Rules | str, guesses: int = 16, seed: int = 0) -> None:
-        self.rules, self.guesses = rules, guesses
-        # Every position gets the same shuffles, so a move does not depend on the batch.
-        self.sort_keys = np.random.default_rng(seed).random((guesses, STOCK_SIZE))
-        self.finisher = load_agent("greedy", rules)
+    def __init__(self, rules: Rules | str, depth: int = 2) -> None:
+        self.rules, self.depth = rules, depth
 
-    def choose(self, observations: dict[str, np.ndarray]) -> np.ndarray:
-        masks = observations["action_mask"]
-        guesses = self.guess(observations)
-
-        # All of a position's moves meet the same guesses, so luck cannot favour one.
-        rows, actions = np.nonzero(masks)
-        trials = guesses.take((rows[:, None] * self.guesses + np.arange(self.guesses)).ravel())
-        trials.play(actions.repeat(self.guesses))
-        scores = self.play_out(trials).reshape(len(rows), self.guesses).mean(axis=1)
+    def choose(self, observations: Observations) -> np.ndarray:
+        rows, actions, values = self.action_values(observations, self.depth)
         # On a tie the lowest action wins, so it removes cards before it draws.
-        return actions[best_entries(rows, scores)]
+        return actions[best_entries(rows, values.round(9))]
 
-    def guess(self, observations: dict[str, np.ndarray]) -> GameBatch:
-        """Games that fit each observation, with its unseen ranks written into the stock."""
-        count = len(observations["action_mask"])
-        seen = select_rows(observations, np.arange(count).repeat(self.guesses))
-        hidden = (seen["stock"] == 0) & (np.arange(STOCK_SIZE) < seen["stock_count"])
-        ranks = np.tile(np.arange(1, 14), len(hidden)).repeat(seen["unseen"].ravel())
-        keys = np.tile(self.sort_keys, (count, 1))
-        seen["stock"][hidden] = ranks[np.lexsort((keys[hidden], hidden.nonzero()[0]))]
-        seen["unseen"][:] = 0
-        return GameBatch.from_observations(seen, self.rules)
+    def action_values(self, observations: Observations, depth: int) -> tuple[np.ndarray, ...]:
+        """The row, the action and the expected value of every legal move."""
+        rows, actions = np.nonzero(observations["action_mask"])
+        after = transitions(select_rows(observations, rows), actions, self.rules)
+        values, going_on = after.won.astype(float), np.flatnonzero(~after.over)
+        if len(going_on):
+            # Many orders of moves lead to one position, which is searched once.
+            keys = observation_keys(after.observations)[going_on]
+            _, first, same_as = np.unique(keys, return_index=True, return_inverse=True)
+            distinct = select_rows(after.observations, going_on[first])
+            values[going_on] = self.values(distinct, depth - 1)[same_as]
+        return rows, actions, np.bincount(after.rows, after.chances * values)
 
-    def play_out(self, games: GameBatch) -> np.ndarray:
-        """Play every game to its end, and score it."""
-        scores, playing = np.zeros(len(games)), np.arange(len(games))
-        while True:
-            over = games.over
-            scores[playing] = games.won + WORTH_OF_A_CARD * games.cards_cleared
-            if over.all():
-                return scores
-            games.keep(~over)
-            playing = playing[~over]
-            games.play(self.finisher.act(games.observe()))
+    def values(self, observations: Observations, depth: int) -> np.ndarray:
+        if depth == 0:
+            return self.estimate(observations)
+        rows, _, values = self.action_values(observations, depth)
+        return values[best_entries(rows, values)]
+
+    def estimate(self, observations: Observations) -> np.ndarray:
+        """A rough chance of a win: better with fewer cards, and none once a card is stranded."""
+        cards_left = np.count_nonzero(observations["pyramid"], axis=1)
+        return np.where(pairings(observations, self.rules).dead, 0, 0.95**cards_left)
 
 
-def main(seed: int = 0, guesses: int = 16, deals: int = 500, rules: str = "standard") -> None:
-    search = RolloutSearch(rules, guesses, seed)
-    result = evaluate({"greedy": "greedy", "search": search}, rules, deals)
+def main(depth: int = 2, deals: int = 500, rules: str = "standard") -> None:
+    result = evaluate({"greedy": "greedy", "search": Expectimax(rules, depth)}, rules, deals)
     print(markdown(result))
     assert not result.errors
 

@@ -16,7 +16,11 @@ MOST_STEPS, VALIDATION_DEALS = 2048, 30
 MOST_DEALS, DEALS_IN_PLACE_OF_MORE = 2000, 200
 # What makes each program in examples/ that the manual runs take a second or two.
 _BRIEF_PPO = ["--steps", "1024", "--games", "32", "--deals", "50"]
-BRIEFLY = {"examples/ppo.py": _BRIEF_PPO, "examples/recurrent_ppo.py": _BRIEF_PPO}
+BRIEFLY = {
+    "examples/ppo.py": _BRIEF_PPO,
+    "examples/recurrent_ppo.py": _BRIEF_PPO,
+    "examples/alphazero.py": _BRIEF_PPO,
+}
 
 
 def examples_in(page):
@@ -32,12 +36,14 @@ def examples_in(page):
 
 
 def run_examples(examples, cli):
-    """Run them in the folder that the `cli` fixture made."""
+    """Run them in the folder that the `cli` fixture made. Returns what the commands printed."""
+    printed = ""
     for language, code in examples:
         if language == "python":
             run_script(code)
         else:
-            run_command(code, cli)
+            printed += run_command(code, cli) or ""
+    return printed
 
 
 def run_script(code):
@@ -51,14 +57,14 @@ def run_script(code):
 def run_command(line, cli):
     words = shlex.split(line, comments=True)
     if words[0] == "pip":  # .ci/run runs these.
-        return
+        return None
     if words[0] == "make":  # These install, train for minutes, or run these very tests.
         subprocess.run(["make", "--dry-run", *words[1:]], cwd=ROOT, check=True, capture_output=True)
-        return
+        return None
     assert words[0] in ("pyramid", "python")
     if words[1].startswith("examples/"):
         run_example_program(words[1:])
-        return
+        return None
     arguments = [words[1].removesuffix(".py"), *words[2:]]
     deals = re.search(r"--deals (\d+)(?!\S)", line)
     plays_the_default = arguments[0] == "evaluate" and not re.search("--deals|--load", line)
@@ -66,9 +72,14 @@ def run_command(line, cli):
         arguments += ["--deals", DEALS_IN_PLACE_OF_MORE]
     if arguments[0] == "train":
         arguments += ["--steps", MOST_STEPS, "--validation-deals", VALIDATION_DEALS]
-    with mock.patch("pyramid_agents.cli.train.command._FINAL_DEALS", DEALS_IN_PLACE_OF_MORE):
+    if "--suite" in arguments:
+        arguments += ["--seeds", 1, "--jobs", 1]
+    if arguments[0] == "suite":
+        arguments += ["--quick"]
+    with mock.patch("pyramid_agents.cli.train.summary._FINAL_DEALS", DEALS_IN_PLACE_OF_MORE):
         status, out, err = cli(*arguments)
     assert status == 0 and out, err
+    return out
 
 
 def run_example_program(words):

@@ -127,6 +127,8 @@ OF_OBSERVATIONS = {
     # It reads only the masks, so their number is for its caller to check.
     "forced_actions": lambda seen: pe.forced_actions(seen).reshape(ROWS),
     "from_observations": lambda seen: GameBatch.from_observations(seen, RULES, 0),
+    "observation_keys": pe.observation_keys,
+    "transitions": lambda seen: pe.transitions(seen, legal_actions(observations()), RULES),
     "pairings": lambda seen: pe.pairings(seen, RULES),
     "sampled_wins": lambda seen: pe.sampled_wins(
         seen, RULES, legal_actions(observations()), 2, max_nodes=50
@@ -143,7 +145,7 @@ OF_OBSERVATIONS = {
     "mlp": lambda seen: plain_policy().act(seen),
     "dqn": lambda seen: shipped("dqn").act(seen),
 }
-TIED_TO_ROWS = {"forced_actions", "random", "sampled_wins"}
+TIED_TO_ROWS = {"forced_actions", "random", "sampled_wins", "transitions"}
 
 
 def check_observations(call, good):
@@ -228,6 +230,10 @@ ONE_FOR_EACH_GAME = {
         lambda actions: pe.sampled_wins(
             GameBatch(RULES, DEALS).observe(), RULES, actions, 2, 0, 50
         ),
+        DRAWS,
+    ),
+    "transitions": (
+        lambda actions: pe.transitions(GameBatch(RULES, DEALS).observe(), actions, RULES, rng=0),
         DRAWS,
     ),
     "turns_card": (lambda flags: features_of(observations(), RULES, flags), FLAGS),

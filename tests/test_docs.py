@@ -4,7 +4,7 @@ import re
 
 import pytest
 from helpers import ROOT
-from manual import PAGES, examples_in, run_examples
+from manual import BLOCK, PAGES, examples_in, run_examples
 
 from pyramid_env import Game, TextStyle, render_text
 
@@ -14,7 +14,13 @@ SCREEN_LINES = 40
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 @pytest.mark.slow
 def test_examples_run(page, cli):
-    run_examples(examples_in(page), cli)
+    if page.name == "jax.md":
+        pytest.skip("`make test-jax` runs this page")
+    printed = run_examples(examples_in(page), cli)
+    if page.name == "tutorial.md":  # What comes after the training depends on the processor.
+        lesson = page.read_text(encoding="utf-8").split("## 1.")[1].split("## 6.")[0]
+        outputs = [text for language, text in BLOCK.findall(lesson) if language == "text"]
+        assert len(outputs) == 5 and [text for text in outputs if text not in printed] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -28,11 +34,13 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w-]", "", h.lower().replace(" ", "-")) for h in headings]
 
 
-def test_the_readme_shows_a_real_game():
+def test_the_rules_show_a_real_game():
     game = Game(deal=0)
     for action in (9, 3, 45):
         game.play(action)
-    assert render_text(game.view(), TextStyle()) in (ROOT / "README.md").read_text(encoding="utf-8")
+    assert render_text(game.view(), TextStyle()) in (ROOT / "docs/rules.md").read_text(
+        encoding="utf-8"
+    )
 
 
 def test_the_map_fits_a_screen_and_matches_the_folders():

@@ -6,9 +6,10 @@ import types
 
 import numpy as np
 import torch
-from helpers import ROOT
+from helpers import ROOT, mixed_observations
 
 from pyramid_agents import evaluate
+from pyramid_env import optimal_values
 
 
 def example(name):
@@ -28,8 +29,8 @@ def test_ppo_writes_its_curve_and_repeats_under_a_seed(tmp_path, capsys):
     assert torch.equal(a, b) and not torch.equal(a, c)
 
 
-def test_the_search_beats_the_agent_that_plays_out_its_guesses():
-    search = example("search.py").RolloutSearch("standard", guesses=4)
+def test_the_search_beats_greedy():
+    search = example("search.py").Expectimax("standard")
     result = evaluate({"greedy": "greedy", "search": search}, deals=60, split="validation")
     assert result["search"].wins > result["greedy"].wins
 
@@ -54,6 +55,24 @@ def test_make_runs_every_example():
 
 
 def test_the_search_plays_alike_in_any_batch():
-    search = {"search": example("search.py").RolloutSearch("mini", guesses=3)}
+    search = {"search": example("search.py").Expectimax("mini", depth=3)}
     whole, apart = (evaluate(search, "mini", 40, batch_size=size) for size in (40, 7))
     assert np.array_equal(whole.outcomes("search"), apart.outcomes("search"))
+
+
+def test_a_deep_expectimax_finds_the_true_values():
+    seen = mixed_observations("rows=3,passes=1", 8)
+    rows, actions, values = (
+        example("search.py").Expectimax("rows=3,passes=1").action_values(seen, 99)
+    )
+    np.testing.assert_allclose(values, optimal_values(seen, "rows=3,passes=1")[rows, actions])
+
+
+def test_alphazeros_search_improves_on_an_untrained_network_and_ignores_the_batch(tmp_path):
+    alphazero, path = example("alphazero.py"), tmp_path / "0.pt"
+    alphazero.main(alphazero.Config(steps=1, out=path, deals=2, games=4))
+    agents = {"alone": alphazero.Player("mini", path), "search": alphazero.Searcher("mini", path)}
+    whole = evaluate(agents, "mini", 100, split="validation", regret=True)
+    assert whole["search"].regret < whole["alone"].regret - 0.05
+    part = evaluate(agents, "mini", 9, split="validation")
+    assert np.array_equal(part.outcomes("search"), whole.outcomes("search")[:9])

@@ -177,7 +177,9 @@ class RewardConfig(Config):
     rollout_steps: Size = 16
     """Steps in each game between updates."""
     progress_reward: Share = 0.1
-    """What clearing every card is worth, beside the win. It fades to 0 by half way."""
+    """What clearing every card is worth, beside the win."""
+    progress_fades: bool = True
+    """That worth falls to 0 by half way, so that in the end only wins count."""
     skip_forced: bool = True
     """Kings and forced moves play themselves, in training and when the agent plays."""
     screened_deals: Annotated[int, Meta(ge=0, le=10**8)] = 0
@@ -188,7 +190,9 @@ class RewardConfig(Config):
             raise InputError("give screened_deals or train_deals, not both")
 
     def progress_weight(self, steps_done: int) -> float:
-        return self.progress_reward * max(0.0, 1 - 2 * steps_done / self.steps)
+        return self.progress_reward * max(
+            0.0, 1 - self.progress_fades * 2 * steps_done / self.steps
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -204,6 +208,8 @@ class ValueConfig(RewardConfig):
 
 @dataclass(frozen=True, kw_only=True)
 class ActionConfig(RewardConfig):
+    progress_power: Annotated[float, Meta(ge=1, le=100)] = 1.0
+    """The share of cards cleared is raised to this power. A high one rewards only near wins."""
     gamma: Share = 1.0
     """The discount."""
     max_grad_norm: Weight = 0.5

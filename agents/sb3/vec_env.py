@@ -15,7 +15,7 @@ from stable_baselines3.common.vec_env import VecEnv
 from pyramid_env import MAX_EPISODE_STEPS, PyramidVectorEnv, Rules
 from pyramid_env._support.arrays import as_rows
 from pyramid_env._support.errors import InputError
-from pyramid_env.envs.options import refuse_unknown
+from pyramid_env.envs.options import ILLEGAL_REWARD, refuse_unknown
 from pyramid_env.envs.seeding import seeds_of_batch
 from pyramid_env.notation.deck_lists import DealsOrDecks
 from pyramid_env.obs_types import Observations
@@ -57,7 +57,7 @@ class PyramidVecEnv(VecEnv):
         rules: Rules | str = "standard",
         reward: str = "progress",
         on_illegal: str = "ignore",
-        illegal_reward: float = -0.01,
+        illegal_reward: float = ILLEGAL_REWARD,
         skip_forced: bool = False,
         memory: bool = True,
         deals: DealsOrDecks | None = None,

@@ -98,7 +98,7 @@ class AnswerLog:
         try:
             line = msgspec.convert(json.loads(text), _Line)  # Only `json` reads lone surrogates.
         except msgspec.ValidationError:
-            return "like any log of 0.3.0, it does not say which model answered"
+            return "like any log of 0.2.0, it does not say which model answered"
         except ValueError:  # A kill cut it short, so its question is asked again.
             return None
         if (owner := {"rules": line.rules, "settings": line.settings}) != self._owner:

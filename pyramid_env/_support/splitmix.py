@@ -38,7 +38,7 @@ def shuffle(cards: NDArray[np.int8], seed: Any) -> None:
 
 
 @kernel
-def _absorb(hashes: NDArray[np.uint64], values: NDArray[np.int8]) -> None:
+def _absorb(hashes: NDArray[np.uint64], values: NDArray[Any]) -> None:
     """Mix each row's values into its hash."""
     for row in range(len(hashes)):
         for value in values[row]:
@@ -46,9 +46,9 @@ def _absorb(hashes: NDArray[np.uint64], values: NDArray[np.int8]) -> None:
 
 
 def hash_rows(seeds: int | NDArray[Any], *arrays: NDArray[Any]) -> NDArray[np.uint64]:
-    """A 64-bit hash for each row of some arrays of small integers, from one seed or one a row."""
+    """A 64-bit hash for each row of some arrays of signed integers, from one seed or one a row."""
     hashes = np.empty(len(arrays[0]), np.uint64)
     hashes[:] = seeds
     for values in arrays:
-        _absorb(hashes, np.ascontiguousarray(values, np.int8))
+        _absorb(hashes, np.ascontiguousarray(values))
     return hashes

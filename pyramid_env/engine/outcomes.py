@@ -5,11 +5,14 @@ from numpy.typing import NDArray
 
 from .._support.jit import compiled, kernel
 from .._support.records import Records
+from ..actions import NO_ACTION
 from ..cards import ACE, RANK_BITS, RANKS, SUIT_SHIFT
 from ..deals import TYPED_DECK
 from ..layout import STOCK_SIZE
+from ..observation import forced_action
+from .moves import play
 from .playing import play_rows
-from .state import copy_rows
+from .state import GameRecord, copy_rows
 
 
 def outcomes_of(
@@ -30,6 +33,27 @@ def outcomes_of(
     play_rows(after, actions[rows])
     after["deal"] = TYPED_DECK
     return rows, copies[rows, ranks].astype(np.int64), after
+
+
+@kernel
+def play_by_chance(
+    games: Records, actions: NDArray[np.int64], skip_forced: bool, chances: NDArray[np.float64]
+) -> None:
+    """Play legal actions, and write the chance that each game's cards turned up as they did."""
+    for row, action in enumerate(actions):
+        game = games[row]
+        chances[row] = _play_for_chance(game, action)
+        while skip_forced and forced_action(game.legal, game.playable) != NO_ACTION:
+            chances[row] *= _play_for_chance(game, forced_action(game.legal, game.playable))
+
+
+@compiled
+def _play_for_chance(game: GameRecord, action: int) -> float:
+    unseen = game.unseen_count
+    next_rank = game.stock[STOCK_SIZE - unseen] & RANK_BITS if unseen else ACE
+    chance = game.unseen[next_rank - ACE] / unseen
+    play(game, action)
+    return float(chance) if game.unseen_count < unseen else 1.0
 
 
 @kernel

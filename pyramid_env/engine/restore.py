@@ -72,9 +72,11 @@ def restore(observations: ObservationLike, rules: Rules, afterstate: bool = Fals
         raise InputError(f"observation {row} is impossible under {rules.name}: {_FAULTS[fault]}")
     rebuilt = observe_all(games)
     if not np.array_equal(rebuilt, block):
-        given = unpack(block)
-        key = next(key for key, values in unpack(rebuilt).items() if (values != given[key]).any())
-        raise InputError(f"the observation's {key!r} does not fit its cards under {rules.name}")
+        for key, given in unpack(block).items():
+            for row in np.flatnonzero((unpack(rebuilt)[key] != given).any(axis=1)).tolist():
+                raise InputError(
+                    f"in observation {row}, {key!r} does not fit its cards under {rules.name}"
+                )
     return games
 
 
@@ -213,8 +215,13 @@ def shuffle_unseen_rows(games: Records, seeds: NDArray[np.uint64]) -> None:
         shuffle(games[row].stock[STOCK_SIZE - games[row].unseen_count :], seeds[row])
 
 
-def guess(games: Records, rng: np.random.Generator | int | None) -> Records:
-    """The same records, with their unseen cards now in a random order."""
-    seeds = as_generator(rng).integers(2**64, size=len(games), dtype=np.uint64)
+def guess(games: Records, rng: np.random.Generator | int | NDArray[np.uint64] | None) -> Records:
+    """The same records, with their unseen cards now in a random order. An array seeds each row."""
+    if isinstance(rng, np.ndarray) and rng.ndim:
+        if rng.dtype.kind not in "iu" or rng.shape != games.shape:
+            raise InputError(f"as an array, rng must be {len(games)} integers, one for each row")
+        seeds = rng.astype(np.uint64)
+    else:
+        seeds = as_generator(rng).integers(2**64, size=len(games), dtype=np.uint64)
     shuffle_unseen_rows(games, seeds)
     return games

@@ -26,6 +26,7 @@ from .seeding import seed_rows
 from .starts import start_as_chosen
 
 REWARDS = ("progress", "win")
+ILLEGAL_REWARD = -0.01
 ON_ILLEGAL = {"ignore": IGNORE, "terminate": TERMINATE, "raise": RAISE}
 
 CheckedDeals = range | NDArray[np.int64] | Decks

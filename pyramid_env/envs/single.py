@@ -19,7 +19,7 @@ from ..notation.deck_lists import DealsOrDecks
 from ..obs_types import Observations
 from ..observation import OBSERVATION_BYTES, Block, new_block
 from ..rules import Rules
-from .options import NoGameYetError, Options, check_deals
+from .options import ILLEGAL_REWARD, NoGameYetError, Options, check_deals
 from .plain_spec import HasPlainSpec
 from .rendering import RENDER_FPS, RENDER_MODES, check_render_mode, render_view
 from .seeding import UNKNOWN_SEED, check_seed, seed_at_random, seed_from_generators
@@ -77,7 +77,7 @@ class PyramidEnv(HasPlainSpec, gym.Env[Observations, int | np.integer]):
         *,
         reward: str = "progress",
         on_illegal: str = "ignore",
-        illegal_reward: float = -0.01,
+        illegal_reward: float = ILLEGAL_REWARD,
         skip_forced: bool = False,
         memory: bool = True,
         deals: DealsOrDecks | None = None,

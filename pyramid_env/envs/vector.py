@@ -21,7 +21,7 @@ from ..obs_types import Observations
 from ..observation import new_block
 from ..rules import Rules
 from .each_game import EachGame
-from .options import Options, check_deals
+from .options import ILLEGAL_REWARD, Options, check_deals
 from .plain_spec import HasPlainSpec
 from .registration import MAX_EPISODE_STEPS
 from .rendering import RENDER_FPS, RENDER_MODES, check_render_mode
@@ -75,7 +75,7 @@ class PyramidVectorEnv(HasPlainSpec, EachGame):
         rules: Rules | str = "standard",
         reward: str = "progress",
         on_illegal: str = "ignore",
-        illegal_reward: float = -0.01,
+        illegal_reward: float = ILLEGAL_REWARD,
         skip_forced: bool = False,
         memory: bool = True,
         deals: DealsOrDecks | None = None,

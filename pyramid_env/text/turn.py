@@ -11,7 +11,7 @@ from ..actions import slot_name
 from ..cards import ACE, KING, NO_CARD, card_text
 from ..game import Game
 from ..layout import LANES, position_at
-from ..notation.position import GONE, check_table
+from ..notation.position import GONE
 from ..observation import (
     FIELDS,
     FIELDS_WITHOUT_MEMORY,
@@ -53,7 +53,7 @@ class Turn:
         self._view = (
             Game.from_observation(self._seen, rules, rng=0).view()
             if self._memory
-            else self._view_without_memory(rules)
+            else View._of_observation(observation, rules)
         )
 
     def text(self, refusal: str | None = None) -> str:
@@ -103,26 +103,6 @@ class Turn:
             "Unseen stock cards, in unknown order": ranks.repeat(self._seen["unseen"]),
         }
         return [f"{label}: {_names(filter(None, pile)) or 'none'}" for label, pile in piles.items()]
-
-    def _view_without_memory(self, rules: Rules) -> View:
-        """No game can be rebuilt from so little. What moves do not need is left blank."""
-        seen = {key: tuple(values.tolist()) for key, values in self._seen.items()}
-        check_table(seen["pyramid"], [*filter(None, seen["playable"][LANES:])], rules)
-        (redeals,), (stock_count,) = seen["redeals_left"], seen["stock_count"]
-        if redeals >= rules.passes:
-            raise InputError(f"the observation has too many redeals left for {rules.name}")
-        return View(
-            rules=rules,
-            pyramid=seen["pyramid"],
-            exposed=frozenset(),
-            slots=seen["playable"],
-            stock_count=stock_count,
-            waste_count=0,
-            redeals_left=redeals,
-            cards_cleared=0,
-            over=not self._legal,
-            last_move=None,
-        )
 
 
 def _names(cards: Iterable[int]) -> str:

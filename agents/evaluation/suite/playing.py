@@ -40,7 +40,7 @@ def play_suite(
     `options` are that function's. `on_growth` gets the suite so far, whenever it should be saved.
     """
     specs = _named_specs(agents)
-    met = {name: _meet(name, spec) for name, spec in specs.items()}
+    met = {name: meet(name, spec) for name, spec in specs.items()}
     suite = replace(suite, contenders=suite.contenders | met)
     for game, kind in GAMES.items():
 
@@ -82,7 +82,7 @@ def _for_game(spec: str, game: str) -> str:
     return spec.replace(PLACEHOLDER, game)
 
 
-def _meet(name: str, spec: str) -> Contender:
+def meet(name: str, spec: str) -> Contender:
     """Build it for each game before any play. One that fits none is refused, like a misspelling."""
     contender, errors = Contender(), []
     for game in GAMES:

@@ -25,8 +25,9 @@ class EncodedGames(VecEnvWrapper):
 
     venv: PyramidVecEnv
 
-    def __init__(self, games: PyramidVecEnv, network: ActionNetwork) -> None:
+    def __init__(self, games: PyramidVecEnv, network: ActionNetwork, power: float = 1) -> None:
         self.network, self.progress_weight, self.draw_cost = network, 0.0, 0.0
+        self._power = power
         boxes: dict[str, spaces.Space[Any]] = {
             key: spaces.Box(0, np.iinfo(np.int8).max, values.shape[1:], np.int8)
             for key, values in self._encode(games.reset()).items()
@@ -34,6 +35,7 @@ class EncodedGames(VecEnvWrapper):
         super().__init__(games, spaces.Dict(boxes))
 
     def reset(self) -> Inputs:
+        self._cleared = np.zeros(self.num_envs)
         return self._encode(self.venv.reset())
 
     def step_async(self, actions: NDArray[Any]) -> None:
@@ -52,8 +54,15 @@ class EncodedGames(VecEnvWrapper):
         if dead.any():
             for key, values in self._encode(select_rows(self.venv.restart(dead), dead)).items():
                 inputs[key][dead] = values
-        rewards = won + self.progress_weight * (rewards - won) - self._costs
-        return inputs, rewards, done | dead, infos
+        progress = self._progress(rewards - won, done | dead)
+        return inputs, won + self.progress_weight * progress - self._costs, done | dead, infos
+
+    def _progress(self, card_rewards: NDArray[Any], ended: NDArray[np.bool_]) -> NDArray[Any]:
+        """The rise in a power of each game's rewards for cards so far."""
+        before, after = self._cleared, self._cleared + card_rewards
+        self._cleared = np.where(ended, 0, after)
+        rise: NDArray[Any] = after**self._power - before**self._power
+        return rise.astype(np.float32)
 
     def _encode(self, observations: Inputs) -> Inputs:
         return {
@@ -69,7 +78,7 @@ class SB3Learner(BaseCallback):
     ) -> None:
         super().__init__()
         games = PyramidVecEnv(config.envs, dtype=np.int8, **env_options(config, on_screening))
-        self.config, self.games = config, EncodedGames(games, network)
+        self.config, self.games = config, EncodedGames(games, network, config.progress_power)
         self.network, self._reported = network, 0
         self.model = self.make_model()
         self.model.set_logger(Logger(None, []))

@@ -10,7 +10,7 @@ from ...actions import as_actions
 from ...engine.playing import NO_ROW, play_rows
 from ...engine.restore import restore, shuffle_unseen_rows
 from ...engine.state import copy_rows
-from ...observation import ObservationLike, field_of
+from ...observation import ObservationLike, checked_fields
 from ...rules import Rules, as_rules
 from .verdicts import UNKNOWN, WINNABLE
 from .workspace import WORKSPACE
@@ -41,7 +41,7 @@ def sampled_wins(
     actions = as_actions(actions, len(games))
     if (row := play_rows(copy_rows(games), actions)) != NO_ROW:
         raise InputError(f"action {actions[row]} is illegal in observation {row}")
-    known = (field_of(observations, key) for key in ("pyramid", "waste", "stock", "unseen"))
+    known = checked_fields(observations, ("pyramid", "waste", "stock", "unseen")).values()
     seeds = hash_rows(check_integer("seed", seed, 0) % 2**64, *known)
     seeds += np.uint64(check_integer("skip", skip, 0, 2**63 - 1))
     verdicts = np.empty((len(games), samples), np.int8)

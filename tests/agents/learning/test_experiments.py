@@ -32,7 +32,7 @@ def test_exact_labels_are_the_default_where_whole_games_fit():
 
 
 def test_rollouts_refine_given_weights_in_place_of_exact_labels(cli, monkeypatch):
-    monkeypatch.setattr("pyramid_agents.cli.train.command._FINAL_DEALS", 10)
+    monkeypatch.setattr("pyramid_agents.cli.train.summary._FINAL_DEALS", 10)
     options = {"rules": "mini", "rollouts": True}
     small = flags_of({"steps": 64, "deals_at_once": 50, "validation_deals": 10})
     with mock.patch.object(taught, "played_lessons", wraps=taught.played_lessons) as labelling:
@@ -85,7 +85,7 @@ def test_deals_that_teach_nothing_are_refused(tmp_path):
 
 
 def test_a_run_on_few_deals_reports_them_beside_fresh_ones(cli, tmp_path, monkeypatch):
-    monkeypatch.setattr("pyramid_agents.cli.train.command._FINAL_DEALS", 100)
+    monkeypatch.setattr("pyramid_agents.cli.train.summary._FINAL_DEALS", 100)
     options = ["--steps=512", "--envs=16", "--width=8", "--validations=1", "--validation-deals=20"]
     status, out, _ = cli("train", "--train-deals", 30, "--out", "run", *options)
     assert status == 0 and "that it trained on" in out and "95% CI" in out.partition("a gap of")[2]
@@ -121,7 +121,7 @@ def test_a_run_without_memory_never_sees_it(algo, policy, tmp_path):
 
 
 def test_no_memory_may_be_said_again(cli, monkeypatch):
-    monkeypatch.setattr("pyramid_agents.cli.train.command._FINAL_DEALS", 10)
+    monkeypatch.setattr("pyramid_agents.cli.train.summary._FINAL_DEALS", 10)
     options = flags_of(tiny("ppo") | {"policy": "cards"})
     for more in (["--out=a"], ["--out=a", "--resume"], ["--out=b", "--start-from=a"]):
         assert cli("train", "--no-memory", *options, *more)[0] == 0
@@ -146,13 +146,13 @@ def test_a_learner_that_needs_memory_is_refused_without_it():
 
 def test_taught_trains_with_four_rows_nine_passes_and_every_card_to_clear(cli):
     options = flags_of(tiny("taught") | {"rules": "rows=4,passes=9,clear-all"})
-    with mock.patch("pyramid_agents.cli.train.command._FINAL_DEALS", 100):
+    with mock.patch("pyramid_agents.cli.train.summary._FINAL_DEALS", 100):
         status, out, _ = cli("train", "--algo", "taught", *options)
     assert status == 0 and "rows=4,passes=9,clear-all rules" in out and "regret" in out
 
 
 def test_three_rows_have_no_held_out_deals_and_so_no_gap(cli):
-    with mock.patch("pyramid_agents.cli.train.command._FINAL_DEALS", 100):
+    with mock.patch("pyramid_agents.cli.train.summary._FINAL_DEALS", 100):
         status, out, _ = cli("train", "--rules=rows=3", "--train-deals=50", *flags_of(tiny("ppo")))
     assert status == 0 and "only 34,650 different games" in out and "gap" not in out
     assert "train_win_rate" not in next(Path().glob("runs/*/curve.csv")).read_text()

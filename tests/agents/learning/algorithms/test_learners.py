@@ -1,12 +1,13 @@
 import numpy as np
 import pytest
 import torch
-from helpers import TINY, mixed_observations, relabelled, tiny
+from helpers import TINY, mixed_observations, random_legal, relabelled, tiny
 
-from pyramid_agents import evaluate, features_of, load_agent, train
+from pyramid_agents import PyramidVecEnv, evaluate, features_of, load_agent, train
 from pyramid_agents._support.inference import as_tensors, infer
 from pyramid_agents.learning.algorithms.dqn import DQNLearner, MaskedQNetwork
 from pyramid_agents.learning.algorithms.learner import env_options, games_seed
+from pyramid_agents.learning.algorithms.sb3_learner import EncodedGames
 from pyramid_agents.learning.algorithms.value import Step, lambda_returns
 from pyramid_agents.learning.config import CONFIGS, make_config
 from pyramid_agents.learning.networks import make_network
@@ -170,6 +171,26 @@ def test_dqn_pays_only_for_draws_that_pass_up_a_removal(skip_forced):
     drew = buffer.actions[..., 0] == 45
     assert (drew & could_remove).any() and (drew & ~could_remove).any()
     assert np.array_equal(buffer.rewards % 1, 0.75 * (drew & could_remove))
+
+
+def test_a_games_return_is_its_win_and_a_power_of_the_share_that_it_cleared():
+    network, rng = random_network("ppo", policy="mlp"), np.random.default_rng(0)
+    games = EncodedGames(PyramidVecEnv(8, rules="mini", dtype=np.int8), network, power=3)
+    games.progress_weight, returns, ends = 0.5, np.zeros(8), []
+    games.seed(0)
+    seen = games.reset()
+    for _ in range(100):
+        seen, rewards, done, infos = games.step(random_legal(seen["action_mask"], rng))
+        returns += rewards
+        for row in np.flatnonzero(done):
+            ends.append(infos[row]["is_success"])
+            assert returns[row] == pytest.approx(
+                ends[-1] + 0.5 * (infos[row]["cards_cleared"] / 10) ** 3, abs=1e-5
+            )
+            returns[row] = 0
+    assert 0 < sum(ends) < len(ends)
+    for fades, weight in ((True, 0), (False, 0.1)):
+        assert make_config("ppo", {"progress_fades": fades}).progress_weight(2_000_000) == weight
 
 
 def test_the_max_of_a_q_network_is_over_legal_actions():
