@@ -58,12 +58,12 @@ examples: install-examples
 	$(EXAMPLES)/bin/python examples/alphazero.py --steps 2048 --deals 50 --out build/examples/2.pt
 	$(EXAMPLES)/bin/python examples/jax_ppo.py --steps 100000 --deals 200 --out build/examples/3.npz
 
-bench: install
+bench: install install-examples
 	-$(INSTALL) --editable ".[bench]"
 	$(BIN)/python -m benchmarks.steps
 	$(BIN)/python -m benchmarks.optimal
 	$(BIN)/python -m benchmarks.seeds_at_once
-	-$(BIN)/python -m benchmarks.jax_steps
+	$(EXAMPLES)/bin/python -m benchmarks.jax_steps
 
 results: install
 	$(BIN)/python -m benchmarks.results docs

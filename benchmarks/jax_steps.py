@@ -31,8 +31,8 @@ def replay(start: Any, step: Callable[..., Any], mask_of: Callable[[Any], Any]) 
     return lambda: seconds_of(lambda: jax.block_until_ready(run(start, inputs))) / STEPS / BATCH
 
 
-def ours(method: str) -> Trial:
-    env, keys = JaxPyramid("standard"), jax.random.split(jax.random.key(1), BATCH)
+def ours(rules: str, method: str) -> Trial:
+    env, keys = JaxPyramid(rules), jax.random.split(jax.random.key(1), BATCH)
     start = jax.jit(jax.vmap(lambda key: env.step_env(key, env.reset(key)[1], -1)))(keys)
     return replay(
         start,
@@ -55,8 +55,13 @@ def pgx_2048() -> Trial:
 if __name__ == "__main__":
     use_one_core()
     print(hardware(), jax.devices()[0].device_kind, sep="; ")
-    trials = {"`step_env`": ours("step_env"), "`step`": ours("step"), "Pgx's `2048`": pgx_2048()}
-    seconds = race(trials, REPEATS)
-    print("\n| Step | Steps/s | Time, beside `step_env` |\n|---|--:|--:|")
+    trials = {
+        f"`{method}`, `{rules}`": ours(rules, method)
+        for rules in ("standard", "mini")
+        for method in ("step_env", "step")
+    }
+    seconds = race(trials | {"Pgx's `2048`": pgx_2048()}, REPEATS)
+    first = next(iter(seconds.values()))
+    print("\n| Step | Steps/s | Time, beside the first |\n|---|--:|--:|")
     for name, each in seconds.items():
-        print(f"| {name} | {1 / each:,.0f} | {each / seconds['`step_env`']:.2f} |")
+        print(f"| {name} | {1 / each:,.0f} | {each / first:.2f} |")

@@ -64,12 +64,13 @@ def race_models(repeats: int) -> None:
         "the same with `rng`": by_child(
             lambda: len(transitions(parents, actions, "standard", rng=0).rows)
         ),
-        "`observation_keys`": by_child(lambda: len(observation_keys(parents))),
     }
     seconds = race(trials, repeats)
     print("\n| Work | Children/s | Times as fast |\n|---|--:|--:|")
     for name, each in seconds.items():
         print(f"| {name} | {1 / each:,.0f} | {seconds['`Game.outcomes`'] / each:.0f} |")
+    (each,) = race({"": by_child(lambda: len(observation_keys(parents)))}, repeats).values()
+    print(f"\n`observation_keys` hashes {1 / each:,.0f} rows a second")
 
 
 def race_paths(repeats: int) -> None:

@@ -26,6 +26,7 @@ from pyramid_agents.learning.config import Config
 from pyramid_agents.learning.runs.checkpoints import Checkpoint, load_checkpoint
 from pyramid_agents.learning.runs.curve import curves_png, draw_curve, frame_curves
 from pyramid_agents.learning.runs.starting import new_config
+from pyramid_agents.loading.given import UNTRAINED
 from pyramid_agents.play.rollout import win_rate
 from pyramid_env import PRESETS, Deck, Game, decks_of_deals, render_image, split_deals
 
@@ -36,9 +37,7 @@ SMALL_GAMES = [name for name, game in GAMES.items() if game.by_regret]
 BASELINE = Path(__file__).with_name("baseline")
 MINI_SEEDS = Path(__file__).with_name("seeds") / "mini"
 GIVEN = {
-    "random": "nothing",
-    "greedy": "a rule of thumb",
-    "guide": "hand-made rules",
+    **{name: UNTRAINED[name] for name in ("random", "greedy", "guide")},
     "ppo-mlp": "rewards",
     "baseline": "rewards",
     "ppo-cards": "rewards",
@@ -46,8 +45,7 @@ GIVEN = {
     "ppo": "rewards, hand-made facts",
     "value": "rewards, hand-made facts",
     "taught": "labels from search",
-    "planner": "search, a trained adviser",
-    "optimal": "exact search",
+    **{name: UNTRAINED[name] for name in ("planner", "optimal")},
     "oracle": "search, the order of the stock",
 }
 

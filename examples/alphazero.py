@@ -116,7 +116,7 @@ class Player(ChoosingAgent):
     """The network alone."""
 
     def __init__(self, rules: Rules | str, path: Path | str) -> None:
-        self.policy = CardPolicy(rules)
+        self.rules, self.policy = rules, CardPolicy(rules)
         self.policy.load_state_dict(torch.load(path, weights_only=True))
 
     @torch.no_grad()

@@ -144,7 +144,7 @@ def main(config: Config) -> int:
         on_illegal="lose",
     )
     rich.print(terminal_table(result))
-    if config.json:
+    if config.json and not result.partial:  # Or it might replace a whole one.
         save_result(result, config.json)
     if result.partial and config.log:
         print("The log has every answer so far. Add --resume to go on.", file=sys.stderr)

@@ -112,7 +112,7 @@ def main(config: Config) -> int:
         regret=True,
     )
     rich.print(terminal_table(result))
-    if config.json:
+    if config.json and not result.partial:  # Or it might replace a whole one.
         save_result(result, config.json)
     return int(result.partial)
 

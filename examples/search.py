@@ -37,7 +37,7 @@ class Expectimax(ChoosingAgent):
         return rows, actions, np.bincount(after.rows, after.chances * values)
 
     def values(self, observations: Observations, depth: int) -> np.ndarray:
-        if depth == 0:
+        if depth <= 0:
             return self.estimate(observations)
         rows, _, values = self.action_values(observations, depth)
         return values[best_entries(rows, values)]

@@ -68,11 +68,12 @@ def test_a_deep_expectimax_finds_the_true_values():
     np.testing.assert_allclose(values, optimal_values(seen, "rows=3,passes=1")[rows, actions])
 
 
-def test_alphazeros_search_improves_on_an_untrained_network_and_ignores_the_batch(tmp_path):
-    alphazero, path = example("alphazero.py"), tmp_path / "0.pt"
-    alphazero.main(alphazero.Config(steps=1, out=path, deals=2, games=4))
-    agents = {"alone": alphazero.Player("mini", path), "search": alphazero.Searcher("mini", path)}
-    whole = evaluate(agents, "mini", 100, split="validation", regret=True)
-    assert whole["search"].regret < whole["alone"].regret - 0.05
-    part = evaluate(agents, "mini", 9, split="validation")
+def test_alphazeros_search_nears_the_best_play_with_any_network_and_in_any_batch(tmp_path):
+    alphazero, path, rules = example("alphazero.py"), tmp_path / "0.pt", "rows=3,passes=1"
+    alphazero.main(alphazero.Config(steps=1, out=path, rules=rules, deals=2, games=4))
+    agents = {"alone": alphazero.Player(rules, path), "search": alphazero.Searcher(rules, path)}
+    agents["search"].simulations = 64
+    whole = evaluate(agents, rules, 100, split="validation", regret=True)
+    assert whole["search"].regret < whole["alone"].regret / 2
+    part = evaluate(agents, rules, 9, split="validation")
     assert np.array_equal(part.outcomes("search"), whole.outcomes("search")[:9])

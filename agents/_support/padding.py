@@ -3,7 +3,6 @@
 import functools
 import sys
 import threading
-import weakref
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -11,32 +10,33 @@ import numpy as np
 
 from pyramid_env._support.arrays import as_array, is_tensor
 
-_FEWEST_ROWS, _GROWTH = 64, 4
+_MOST_GROWTH = 16  # A batch that would grow more is worth compiling for.
 _OURS = __name__.partition(".")[0]
-_COMPILING: "weakref.WeakSet[Any]" = weakref.WeakSet()
 _THREAD = threading.local()
 
 
 def call_in_few_sizes(method: Callable[..., Any], observations: Any, *state: Any) -> Any:
-    """Call an agent's method. Once it has made JAX compile, its batches are padded to a few sizes.
+    """Call an agent's method, with the batch padded to a size for which it has made JAX compile.
 
-    No other agent's are, since a row may cost it a search or a paid answer.
+    No other agent's batches are padded, since a row may cost it a search or a paid answer.
     """
-    function = getattr(method, "__func__", method)
-    if "jax" not in sys.modules or str(function.__module__).partition(".")[0] == _OURS:
+    if "jax" not in sys.modules or str(method.__module__).partition(".")[0] == _OURS:
         return method(observations, *state)
-    if function not in _COMPILING:
-        _listen_to_jax()
-        _THREAD.compiled = False
-        answer = method(observations, *state)
-        if _THREAD.compiled:
-            _COMPILING.add(function)
-        return answer
-    count, size = len(observations["action_mask"]), _FEWEST_ROWS
-    while size < count:
-        size *= _GROWTH
-    padded = _rows_of((observations, *state), np.arange(size).clip(max=count - 1))
-    return _rows_of(method(*padded), slice(count))
+    count, sizes = len(observations["action_mask"]), _compiled_sizes(method)
+    if fitting := [size for size in sizes if count <= size <= _MOST_GROWTH * count]:
+        padded = _rows_of((observations, *state), np.arange(min(fitting)).clip(max=count - 1))
+        return _rows_of(method(*padded), slice(count))
+    _listen_to_jax()
+    _THREAD.compiled = False
+    answer = method(observations, *state)
+    if _THREAD.compiled:
+        sizes.add(count)
+    return answer
+
+
+@functools.lru_cache(maxsize=4)  # Few, since each keeps its agent alive.
+def _compiled_sizes(method: Callable[..., Any]) -> set[int]:
+    return set()
 
 
 @functools.cache

@@ -133,11 +133,7 @@ class Estimate:
         return math.exp(scipy.optimize.brentq(overshoot, math.log(_LEAST_P), 0))
 
     def _margin(self, deals: DealLuck, level: float) -> float:
-        runs = (
-            scipy.special.stdtrit(len(means) - 1, level / 2) * _standard_error(means)
-            for means in self.means_by_group
-            if len(means) > 1
-        )
+        runs = (_runs_margin(means, level) for means in self.means_by_group)
         return math.hypot(deals.margin(level / 2), *runs)
 
 
@@ -174,11 +170,21 @@ def share_of_gap(leads: NDArray[Any], gap: NDArray[Any]) -> Estimate:
 
 
 def interval_of_mean(estimates: Sequence[Estimate]) -> Interval:
-    """For the mean of independent estimates. On each side, their margins add in quadrature."""
-    values = [each.value for each in estimates]
-    ends = zip(*(each.interval() for each in estimates), strict=True)
-    below, above = (math.dist(values, end) / len(values) for end in ends)
-    return _mean(values) - below, _mean(values) + above
+    """For the mean of `share_of_gap`s on independent deals.
+
+    The same runs may have played in each, so where they are equally many, they are paired.
+    """
+    count, by_run = len(estimates), [each.means_by_group[0] for each in estimates]
+    if len({*map(len, by_run)}) == 1:
+        runs = _runs_margin(np.mean(by_run, axis=0).tolist(), SIGNIFICANCE)
+    else:
+        runs = math.hypot(*(_runs_margin(means, SIGNIFICANCE) for means in by_run)) / count
+    below, above = (
+        math.hypot(runs, *(luck.margin(SIGNIFICANCE / 2) / count for luck in side))
+        for side in ([each.below for each in estimates], [each.above for each in estimates])
+    )
+    mean = _mean([each.value for each in estimates])
+    return mean - below, mean + above
 
 
 def group_difference(
@@ -194,6 +200,13 @@ def group_difference(
     below, above = DealLuck.of(-lead, highest=1), DealLuck.of(lead, highest=1)
     difference = _mean(first_rates) - _mean(second_rates)
     return Estimate(difference, below, above, [first_rates, second_rates], (-1.0, 1.0))
+
+
+def _runs_margin(means: Sequence[float], level: float) -> float:
+    """A t interval's. One run counts as a fixed agent."""
+    if len(means) == 1:
+        return 0.0
+    return float(-scipy.special.stdtrit(len(means) - 1, level / 2) * _standard_error(means))
 
 
 def _mean(rates: Sequence[float]) -> float:

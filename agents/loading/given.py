@@ -26,9 +26,9 @@ def given_to(spec: Spec, agent: object, rules: Rules) -> tuple[str, int | None]:
     if not isinstance(spec, str | RunSpec):
         return str(getattr(agent, "given", "not stated")), None
     path = pretrained.required_weights(spec, rules) if isinstance(spec, str) else spec.weights
-    if path.is_dir() and Run(path).latest.exists():  # Its best weights were picked among them all.
-        latest = checkpoint_at(Run(path).latest)
-        return _words(latest.config, rules), latest.progress.steps
+    latest = Run(path if path.is_dir() else path.parent).latest
+    if latest.exists():  # A run's best weights were picked among all of its steps.
+        return _words(checkpoint_at(path).config, rules), checkpoint_at(latest).progress.steps
     config = checkpoint_at(path).config
     return _words(config, rules), config.steps
 

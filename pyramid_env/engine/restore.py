@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from .._support.arrays import as_array
 from .._support.bits import lowest_bit
 from .._support.checks import as_generator
 from .._support.chunks import (
@@ -73,9 +74,9 @@ def restore(observations: ObservationLike, rules: Rules, afterstate: bool = Fals
     rebuilt = observe_all(games)
     if not np.array_equal(rebuilt, block):
         for key, given in unpack(block).items():
-            for row in np.flatnonzero((unpack(rebuilt)[key] != given).any(axis=1)).tolist():
+            if len(rows := np.flatnonzero((unpack(rebuilt)[key] != given).any(axis=1))):
                 raise InputError(
-                    f"in observation {row}, {key!r} does not fit its cards under {rules.name}"
+                    f"in observation {rows[0]}, {key!r} does not fit its cards under {rules.name}"
                 )
     return games
 
@@ -217,10 +218,10 @@ def shuffle_unseen_rows(games: Records, seeds: NDArray[np.uint64]) -> None:
 
 def guess(games: Records, rng: np.random.Generator | int | NDArray[np.uint64] | None) -> Records:
     """The same records, with their unseen cards now in a random order. An array seeds each row."""
-    if isinstance(rng, np.ndarray) and rng.ndim:
-        if rng.dtype.kind not in "iu" or rng.shape != games.shape:
+    if (seeds := as_array(rng)).ndim:
+        if seeds.dtype.kind not in "iu" or seeds.shape != games.shape:
             raise InputError(f"as an array, rng must be {len(games)} integers, one for each row")
-        seeds = rng.astype(np.uint64)
+        seeds = seeds.astype(np.uint64)
     else:
         seeds = as_generator(rng).integers(2**64, size=len(games), dtype=np.uint64)
     shuffle_unseen_rows(games, seeds)

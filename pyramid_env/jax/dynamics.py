@@ -161,7 +161,7 @@ def _overlapping_pairs(pyramid: Array) -> Array:
     cover, covered = np.nonzero(OVERLAPS)
     alone = (_exposed(pyramid)[cover] != NO_CARD) & (coverage(pyramid)[covered] == 1)
     actions = ACTION_OF_SLOTS[LANE_OF[cover], LANE_OF[covered]]
-    are_pairs = alone & (pyramid[cover] + pyramid[covered] == PAIR_TOTAL) & (pyramid[cover] != KING)
+    are_pairs = alone & (pyramid[cover] + pyramid[covered] == PAIR_TOTAL)
     return _sums(are_pairs, actions[:, None] == np.arange(DRAW)) > 0
 
 

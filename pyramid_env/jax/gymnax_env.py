@@ -41,7 +41,7 @@ class JaxPyramid:
         obs_type: `"dict"`, or `"flat"` for the same values as one vector.
     """
 
-    default_params, num_actions = Params(), ACTIONS
+    name, default_params, num_actions = "PyramidSolitaire", Params(), ACTIONS
 
     def __init__(self, rules: Rules | str = "standard", obs_type: str = "dict") -> None:
         self.rules = as_rules(rules)

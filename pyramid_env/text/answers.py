@@ -28,11 +28,11 @@ _REWRITES = {
 _UNPLAYABLE = ("is covered", "among the playable cards", "with itself", "goes alone")
 
 
-def action_from_answer(view: View, answer: str, name: CardNamer) -> int:
+def action_from_answer(view: View, answer: str, name: CardNamer, legal: list[int]) -> int:
     """The one move that an answer marks, which may still be illegal, or else an `UnreadError`."""
     *earlier, last = marked_texts(answer)
     action = _action_of(view, " ".join(last.split()), name)
-    if any(_first_action(view, text, name) not in (None, action) for text in set(earlier)):
+    if any(_first_action(view, text, name) in {*legal} - {action} for text in set(earlier)):
         raise UnreadError("it marks two different moves")
     return action
 

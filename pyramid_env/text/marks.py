@@ -44,7 +44,7 @@ _LABEL = re.compile(
 
 
 def marked_texts(answer: str) -> list[str]:
-    """What follows each mark, from the first that is called final. With no mark, all the answer."""
+    """What follows each mark, from the last that is called final. With no mark, all the answer."""
     if len(answer) > LONGEST_ANSWER:
         raise UnreadError(f"it is longer than {LONGEST_ANSWER:,} characters")
     if tags := [*_REASONING.finditer(answer)]:
@@ -55,5 +55,5 @@ def marked_texts(answer: str) -> list[str]:
         answer = re.sub(pattern, plain, answer, flags=re.IGNORECASE)
     pieces = _LABEL.split(answer)
     labels, texts = pieces[1::2], pieces[2::2]
-    first = next((at for at, label in enumerate(labels) if "final" in label.lower()), 0)
+    first = max((at for at, label in enumerate(labels) if "final" in label.lower()), default=0)
     return texts[first:] or [answer]

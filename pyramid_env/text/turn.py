@@ -83,7 +83,7 @@ class Turn:
         if not isinstance(answer, str):
             raise InputError(f"an answer must be text, not {type(answer).__name__}")
         try:
-            action = action_from_answer(self._view, answer, card_name)
+            action = action_from_answer(self._view, answer, card_name, self._legal)
         except InputError as error:
             # The reason may quote the answer, and goes into prompts and terminals.
             reason = str(error).encode("ascii", "backslashreplace").decode()

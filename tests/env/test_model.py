@@ -80,7 +80,8 @@ def test_skip_forced_stops_where_the_environment_does(rules):
             if np.array_equal(before["unseen"], seen["unseen"]):
                 after = transitions(as_batch(before), [action], rules, rng=0, skip_forced=True)
                 assert plain(after.observations) == plain(as_batch(seen))
-                compared += after.chances.item() == 1
+                assert after.chances.item() == 1
+                compared += 1
             before = seen
     assert compared > 5
 
@@ -91,6 +92,8 @@ def test_with_a_seed_for_each_row_an_outcome_does_not_depend_on_the_batch():
     whole = transitions(seen, draws, "standard", rng=seeds).observations
     part = transitions(select_rows(seen, slice(9, 64)), draws[9:], "standard", rng=seeds[9:])
     assert plain(part.observations) == plain(select_rows(whole, slice(9, 64)))
+    listed = transitions(seen, draws, "standard", rng=[7] * 64).observations
+    assert plain(listed) == plain(transitions(seen, draws, "standard", rng=np.full(64, 7))[2])
     assert len(np.unique(whole["waste_top"])) > 8
 
 

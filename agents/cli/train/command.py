@@ -1,10 +1,8 @@
 """Training one run, or handing several to `several`."""
 
-import shlex
 from collections.abc import Callable
 from dataclasses import fields
 from pathlib import Path
-from typing import Any
 
 from pyramid_env._support.errors import InputError
 
@@ -12,9 +10,9 @@ from ..._support.printable import printable
 from ...learning.config import Config
 from ...learning.runs.folder import Run
 from ..arguments import options_among
-from ..console import progress, report
+from ..console import progress
 from .flags import Arguments, parse_options, runs_within
-from .summary import print_comparison, print_curve, print_gap
+from .summary import describe, print_comparison, print_curve, print_gap, report_how_to_resume
 
 
 def main(arguments: list[str]) -> int:
@@ -39,9 +37,7 @@ def main(arguments: list[str]) -> int:
     except KeyboardInterrupt:
         for folder in started:
             if Run(folder).config_file.exists():
-                out = shlex.quote(str(args.out or folder))
-                policy = f" --policy {shlex.quote(own)}" if own else ""
-                report(f"to go on: pyramid train --resume --out {out}{policy}")
+                report_how_to_resume(args.out or folder, policy=own)
         raise
     print(f"The run is in {printable(str(args.out or folder))}")
     return 0
@@ -67,12 +63,7 @@ def _train(
                 f"screening: {done:,} deals solved", done, total
             ),
             on_progress=lambda done: show_progress(
-                _describe(config, done), done.steps, config.steps
+                describe(config.algo, done), done.steps, config.steps
             ),
             **options,
         )
-
-
-def _describe(config: Config, done: Any) -> str:
-    wins = f", wins {done.validations[-1].win_rate:.1%}" if done.validations else ""
-    return f"{config.algo}: {done.steps:,} steps{wins}"

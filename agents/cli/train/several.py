@@ -1,6 +1,5 @@
 """`pyramid train --seeds` and `--suite`."""
 
-import shlex
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -14,41 +13,38 @@ from ...evaluation.suite.protocol import GAMES
 from ...learning.config import Config
 from ...learning.runs.folder import Run
 from ...learning.runs.progress import Progress
-from ...learning.runs.starting import new_config
+from ...learning.runs.starting import first_network, new_config
 from ...learning.sweep import lay_out, train_all
+from ...user_code import UserSpec
 from .. import AGENT_FAILED
 from ..console import many_progresses, report
 from .flags import Arguments, runs_within
-from .summary import print_comparison
+from .summary import describe, print_comparison, report_how_to_resume
 
 _MOST_SEEDS = 1000
 
 
 def train_several(args: Arguments, config: Config, own: str | None, typed: set[str]) -> int:
     """`typed` names the options that were given. The others may differ from game to game."""
-    names = {each.name for each in fields(config)} & {
-        *typed,
-        *(n.removeprefix("no_") for n in typed),
-    }
+    names = {each.name for each in fields(config)} & {name.removeprefix("no_") for name in typed}
     options = {name: getattr(config, name) for name in names - {"seed", "rules"}}
     workers = Workers(args.jobs, args.scheduler)
-    if args.resume and not args.out:
-        raise InputError("resuming needs the runs' folder: give --out")
-    configs = {} if args.resume else _configs(args, config, options)
-    out = Path(args.out or Run.in_new_folder(config.algo).folder).absolute()
-    if configs and (runs_within(out) or Run(out).config_file.exists()):
-        raise InputError(f"{args.out} holds runs; add --resume, or choose another folder")
-    lay_out({out / name: each for name, each in configs.items()})
-    if not (folders := runs_within(out)):
-        raise InputError(f"{args.out} holds no runs to resume")
-    shown = printable(str(args.out or out.relative_to(Path.cwd())))
+    out = (
+        _found(args, config, options, typed)
+        if args.resume
+        else _laid_out(args, config, options, own)
+    )
+    folders, shown = runs_within(out), printable(str(args.out or out.relative_to(Path.cwd())))
+    if not args.resume:
+        options = {"policy": own} if own else {}
+    elif args.rules is not None:
+        options["rules"] = args.rules
     try:
-        errors = _train(
-            folders, out, options if args.resume else {"policy": own} if own else {}, workers
-        )
+        errors = _train(folders, out, options | {"algo": args.algo}, workers)
     except KeyboardInterrupt:
-        policy = f" --policy {shlex.quote(own)}" if own else ""
-        report(f"to go on: pyramid train --resume --out {shlex.quote(shown)}{policy}")
+        # A run that has not started again does not yet know of any new steps.
+        steps, jobs = options.get("steps"), None if args.jobs == 1 else args.jobs
+        report_how_to_resume(shown, policy=own, steps=steps, jobs=jobs, scheduler=args.scheduler)
         raise
     for folder, error in errors.items():
         report(f"error: {folder.relative_to(out)} failed: {error}")
@@ -57,6 +53,30 @@ def train_several(args: Arguments, config: Config, own: str | None, typed: set[s
             print_comparison(group, Run(runs_within(group)[0]).read_config(), own)
     print(f"The runs are in {shown}")
     return AGENT_FAILED if errors else 0
+
+
+def _laid_out(args: Arguments, config: Config, options: dict[str, Any], own: str | None) -> Path:
+    """The folder of new runs. A refusal leaves none."""
+    configs = _configs(args, config, options)
+    first_network(next(iter(configs.values())), UserSpec.parse(own) if own else None)
+    out = Path(args.out or Run.in_new_folder(config.algo).folder).absolute()
+    if runs_within(out) or Run(out).config_file.exists():
+        raise InputError(f"{args.out} holds runs; add --resume, or choose another folder")
+    lay_out({out / name: each for name, each in configs.items()})
+    return out
+
+
+def _found(args: Arguments, config: Config, options: dict[str, Any], typed: set[str]) -> Path:
+    """The folder of runs to resume."""
+    if not (args.out and (folders := runs_within(out := Path(args.out).absolute()))):
+        raise InputError("resuming needs a folder that holds the runs: give it as --out")
+    if typed & {"seeds", "suite", "seed"} and {*folders} != {
+        out / name for name in _configs(args, config, options)
+    }:
+        raise InputError(
+            f"--resume goes on with the {len(folders)} runs in {args.out}, and no others"
+        )
+    return out
 
 
 def _configs(args: Arguments, config: Config, options: dict[str, Any]) -> dict[Path, Config]:
@@ -79,10 +99,7 @@ def _train(
 
         def look(runs: dict[Path, Progress]) -> None:
             for folder, done in runs.items():
-                wins = f", wins {done.validations[-1].win_rate:.1%}" if done.validations else ""
                 name = str(folder.relative_to(out))
-                show_progress(name)(
-                    f"{name}: {done.steps:,} steps{wins}", done.steps, totals[folder]
-                )
+                show_progress(name)(describe(name, done), done.steps, totals[folder])
 
         return train_all(folders, options, workers, look)

@@ -1,5 +1,6 @@
 """What `pyramid train` prints once it has trained."""
 
+import shlex
 from pathlib import Path
 from typing import Any
 
@@ -7,10 +8,23 @@ from pyramid_env.search.effort import is_quick_to_search
 
 from ...learning.config import Config
 from ...learning.runs.folder import Run
-from ..console import show
+from ...learning.runs.progress import Progress
+from ..console import report, show
 
 _FINAL_DEALS = 10_000
 _LONGEST_BAR = 50
+
+
+def describe(name: object, done: Progress) -> str:
+    wins = f", wins {done.validations[-1].win_rate:.1%}" if done.validations else ""
+    return f"{name}: {done.steps:,} steps{wins}"
+
+
+def report_how_to_resume(out: object, **options: object) -> None:
+    """Options that are None are left out."""
+    given = {name: value for name, value in ({"out": out} | options).items() if value is not None}
+    words = (word for name, value in given.items() for word in (f"--{name}", str(value)))
+    report(f"to go on: pyramid train --resume {shlex.join(words)}")
 
 
 def print_curve(run: Run) -> None:

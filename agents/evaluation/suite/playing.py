@@ -19,7 +19,7 @@ from ..results import Result
 from ..tournament import OnProgress
 from .anchors import anchors
 from .protocol import BASE, CEILING, GAMES
-from .scoring import Contender, Suite
+from .scoring import Contender, Suite, joined
 
 PLACEHOLDER = "{rules}"
 
@@ -41,7 +41,7 @@ def play_suite(
     """
     specs = _named_specs(agents)
     met = {name: meet(name, spec) for name, spec in specs.items()}
-    suite = replace(suite, contenders=suite.contenders | met)
+    suite = replace(suite, contenders=joined(suite.contenders, met))
     for game, kind in GAMES.items():
 
         def keep(result: Result, game: str = game) -> None:
@@ -84,7 +84,7 @@ def _for_game(spec: str, game: str) -> str:
 
 def meet(name: str, spec: str) -> Contender:
     """Build it for each game before any play. One that fits none is refused, like a misspelling."""
-    contender, errors = Contender(), []
+    contender, errors = Contender(spec), []
     for game in GAMES:
         try:
             given, steps = zip(*_given_to_runs(name, _for_game(spec, game), game), strict=True)
@@ -92,7 +92,7 @@ def meet(name: str, spec: str) -> Contender:
             errors.append(error)
             contender.cannot_play[game] = str(error)
         else:
-            contender.given[game] = "; ".join(dict.fromkeys(given))
+            contender.given[game] = ", ".join(dict.fromkeys(", ".join(given).split(", ")))
             if None not in steps:
                 contender.training_steps[game] = list(steps)
     if len(errors) == len(GAMES):

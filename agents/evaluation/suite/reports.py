@@ -58,11 +58,10 @@ def suite_csv(suite: Suite, why: bool) -> Iterator[str]:
     """A row for each deal of each game. A column that a game lacks is empty there."""
     games = {game: dict(columns_of(result, why)) for game, result in suite.results.items()}
     headings = list(dict.fromkeys(heading for columns in games.values() for heading in columns))
-    yield csv_header(["game", *headings])
+    yield csv_header(["protocol", "game", *headings])
     for game, columns in games.items():
-        yield from csv_rows(
-            [[game] * len(columns["deal"]), *(columns.get(h, ()) for h in headings)]
-        )
+        labels = ([label] * len(columns["deal"]) for label in (str(VERSION), game))
+        yield from csv_rows([*labels, *(columns.get(heading, ()) for heading in headings)])
 
 
 def suite_figure(suite: Suite, why: bool) -> "Figure":

@@ -5,6 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
+from pyramid_env._support.errors import InputError
+
 from .. import statistics
 from ..entries import Entry
 from ..results import Result
@@ -16,9 +18,20 @@ from .protocol import BASE, CEILING, GAMES
 class Contender:
     """An agent or a group, and by game what is known of it beside its play."""
 
+    spec: str
     given: dict[str, str] = field(default_factory=dict)
     training_steps: dict[str, list[int]] = field(default_factory=dict)  # For each run.
     cannot_play: dict[str, str] = field(default_factory=dict)
+
+
+def joined(first: dict[str, Contender], second: dict[str, Contender]) -> dict[str, Contender]:
+    """Under one name, the runs of two methods would be scored as one group."""
+    for name in first.keys() & second.keys():
+        if first[name].spec != second[name].spec:
+            raise InputError(
+                f"two agents are called {name}: {first[name].spec} and {second[name].spec}"
+            )
+    return first | second
 
 
 @dataclass(frozen=True)

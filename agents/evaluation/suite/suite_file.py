@@ -10,7 +10,7 @@ from ..._support.storage import from_json, to_json
 from ..merging import merge_results, mismatch
 from ..result_file import MOST_BYTES, StoredResult, result_document, result_from
 from .protocol import BASE, CEILING, GAMES, VERSION
-from .scoring import Contender, Suite
+from .scoring import Contender, Suite, joined
 
 _KIND = "suite"
 
@@ -49,7 +49,7 @@ def load_suite(path: PathLike) -> Suite:
         ):
             raise StorageError(f"{path} is damaged: it lacks the suite's {game}")
     contenders = {
-        each.name: Contender(each.given, each.training_steps, each.cannot_play)
+        each.name: Contender(each.spec, each.given, each.training_steps, each.cannot_play)
         for each in stored.agents
     }
     return Suite(stored.quick, contenders, {game: results[game] for game in GAMES})
@@ -60,5 +60,5 @@ def merge_suites(first: Suite, *others: Suite) -> Suite:
         if other.quick != first.quick:
             raise InputError("a quick suite cannot join a full one")
         results = {game: merge_results(first.results[game], other.results[game]) for game in GAMES}
-        first = Suite(first.quick, first.contenders | other.contenders, results)
+        first = Suite(first.quick, joined(first.contenders, other.contenders), results)
     return first

@@ -26,6 +26,7 @@ from .groups import CONFIG_FILE, runs_in_folder
 _KIND = "run"
 _MOST_CONFIG_BYTES = 2**20
 _LOCK = ".lock"
+_DRAFTS = ".*.????????.tmp"  # A killed write leaves one.
 
 
 @dataclass(frozen=True)
@@ -81,10 +82,7 @@ class Run:
         """Refuse a folder with anything to lose. A run that got no checkpoint written has not."""
         if self.folder.exists() and not self.folder.is_dir():
             raise StorageError(f"{self.folder} is a file, not a folder")
-        leftovers = {
-            self.folder / _LOCK,
-            *self.folder.glob(".*.????????.tmp"),
-        }  # A killed write leaves one.
+        leftovers = {self.folder / _LOCK, *self.folder.glob(_DRAFTS)}
         with contextlib.suppress(StorageError):  # It may be another program's config.json.
             self.read_config()
             leftovers.add(self.config_file)
@@ -104,6 +102,8 @@ class Run:
         except Timeout:
             raise StorageError(f"another process is training in {self.folder}") from None
         with lock:
+            for draft in self.folder.glob(_DRAFTS):
+                draft.unlink()
             yield
 
 

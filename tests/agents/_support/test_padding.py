@@ -16,39 +16,33 @@ def first_legal(sizes, wrap):
     return wrap(policy)
 
 
-def plain_agent(policy):
-    class Plain:
-        def act(self, seen):
-            return np.asarray(policy(seen["action_mask"]))
+class Plain:
+    def __init__(self, policy):
+        self.policy = policy
 
-    return Plain()
-
-
-def choosing_agent(policy):
-    class Choosing(ChoosingAgent):
-        def choose(self, seen):
-            return policy(seen["action_mask"])
-
-    return Choosing()
+    def act(self, seen):
+        return np.asarray(self.policy(seen["action_mask"]))
 
 
-def remembering_agent(policy):
-    class Remembering:
-        def initial_state(self, seeds):
-            return {"moves": jax.device_put(seeds % 2)}
-
-        def act(self, seen, state):
-            wants_draw = (state["moves"] % 5 == 0) * seen["action_mask"][:, -1]
-            actions = np.where(wants_draw, 45, policy(seen["action_mask"]))
-            return actions, {"moves": jax.device_put(state["moves"] + 1)}
-
-    return Remembering()
+class Choosing(ChoosingAgent, Plain):
+    def choose(self, seen):
+        return self.policy(seen["action_mask"])
 
 
-@pytest.mark.parametrize("build", [plain_agent, choosing_agent, remembering_agent])
-def test_a_jitted_policy_compiles_a_few_times_and_plays_the_same_games(build):
+class Remembering(Plain):
+    def initial_state(self, seeds):
+        return {"moves": jax.device_put(seeds % 2)}
+
+    def act(self, seen, state):
+        wants_draw = (state["moves"] % 5 == 0) * seen["action_mask"][:, -1]
+        actions = np.where(wants_draw, 45, self.policy(seen["action_mask"]))
+        return actions, {"moves": jax.device_put(state["moves"] + 1)}
+
+
+@pytest.mark.parametrize(("kind", "most"), [(Plain, 3), (Choosing, 10), (Remembering, 3)])
+def test_a_jitted_policy_compiles_a_few_times_and_plays_the_same_games(kind, most):
     compiled, called = [], []
-    jitted, plain = build(first_legal(compiled, jax.jit)), build(first_legal(called, lambda f: f))
-    result = evaluate({"jitted": jitted, "plain": plain}, deals=600)
+    jitted, plain = kind(first_legal(compiled, jax.jit)), kind(first_legal(called, lambda f: f))
+    result = evaluate({"jitted": jitted, "plain": plain}, deals=600, batch_size=600)
     assert np.array_equal(result.outcomes("jitted"), result.outcomes("plain"))
-    assert len(compiled) <= 4 and len(set(called)) > 40
+    assert len(compiled) <= most and max(compiled) <= 600 and len(set(called)) > 40

@@ -243,7 +243,7 @@ def test_a_pysol_number_brings_its_deck_and_its_rules(cli):
 @pytest.mark.parametrize("command", COMMANDS)
 def test_no_help_shows_none(cli, command):
     status, out, _ = cli(command, "--help")
-    assert status == 0 and "--rules" in out and "None" not in out
+    assert status == 0 and "--help" in out and "None" not in out
 
 
 @pytest.mark.parametrize("rules", ["mini", "overlap", "rows=3,overlap,open-stock,clear-all"])

@@ -1,5 +1,6 @@
 """Users' agents import their own modules, whoever else plays, and wherever."""
 
+import gc
 import importlib
 import os
 import pickle
@@ -127,6 +128,7 @@ def test_a_helper_named_like_a_loaded_library_is_named():
 
 
 def test_a_caller_that_acts_by_itself_gets_the_right_helper_or_an_error():
+    gc.collect()  # Other tests' agents may have a mine.py too.
     seen, style = mixed_observations("standard", 8), ("", "import mine as helper", "mine.py")
     first = load_agent(write_agent("a", FIRST, *style))
     assert (first.act(seen) == seen["action_mask"].argmax(1)).all()

@@ -62,13 +62,14 @@ def test_every_step_is_one_that_the_engine_makes(rules, seed):
         lambda each: np.array(each).reshape(GAMES * STEPS, *each.shape[2:]), steps
     )
     # The engine refuses any observation that no game gives. It turns other cards, for one reward.
-    envs = PyramidVectorEnv(len(actions), rules)
+    envs = PyramidVectorEnv(len(actions), rules=rules)
     envs.reset(options={"game": GameBatch.from_observations(seen, rules, 0)})
     _, expected, _, _, facts = envs.step(actions)
     np.testing.assert_allclose(reward, expected, atol=1e-6)
     for name in ("is_success", "cards_cleared", "illegal_action"):
         assert np.array_equal(info[name], facts[name])
     assert np.array_equal(done, ~after["action_mask"].any(axis=1)) and done.any()
+    assert info["is_success"].any() or rules not in ("mini", "standard", "overlap", MIXED[0])
 
     illegal, legal = info["illegal_action"], np.flatnonzero(~info["illegal_action"])
     assert illegal.any() and np.array_equal(to_flat(after)[illegal], to_flat(seen)[illegal])

@@ -53,6 +53,8 @@ def test_seeds_side_by_side_equal_seeds_alone_and_their_folder_is_a_group(cli, j
     with pytest.raises(ValueError, match="holds 2 runs; name one"):
         load_agent("runs")
     assert "add --resume" in cli("train", *BRIEF, "--seeds=3")[2]
+    assert "the 2 runs in runs, and no others" in cli("train", *BRIEF, "--seeds=3", "--resume")[2]
+    assert "must resume with it" in cli("train", "--out=runs", "--resume", "--rules=small")[2]
 
 
 @pytest.mark.slow
@@ -125,6 +127,7 @@ def test_after_a_stop_the_unfinished_runs_resume(cli):
         ("--jobs=2", "add --seeds"),
         ("--suite --rules=mini", "its own rules"),
         ("--seeds=0", "from 1 to"),
+        ("--seeds=2 --policy=nett.py:Net", "nett.py"),
     ],
 )
 def test_options_that_cannot_apply_are_refused_and_leave_no_folder(cli, arguments, cause):

@@ -106,7 +106,7 @@ def test_shipped_agents_greedy_and_the_ceiling_follow_the_runs_rules_and_deals(o
         ("", "at least one run"),
         ("greedy", "there is no run 'greedy'"),
         ("a=none*", "nothing matches"),
-        (".", "not a run folder"),
+        ("..", "not a run folder"),
         ("a=0.csv a=*.csv", "a has ./0.csv twice"),
         ("a=0.csv a=late.txt", "one ends at step 4,000, before another starts at 5,000"),
         ("standard/config.json", "must name the columns"),

@@ -117,6 +117,7 @@ def test_a_folder_for_each_game_and_a_placeholder_make_the_same_group(cli):
         and "labels from search" in scores["a"]["given"]["mini"]
     )
     assert len(load_suite("s.json").results["mini"]["b"].members) == 2
+    assert "two agents are called a" in cli("suite", "--load=s.json", "--agents=a=all/mini")[2]
 
 
 @pytest.mark.parametrize(
@@ -141,18 +142,20 @@ def test_another_protocol_is_refused(cli):
     assert "has protocol 2" in cli("suite", "--load=s.json")[2]
 
 
-def simulated_game(rng, deals, winnable, base, skill, spread, runs):
+def simulated_game(rng, deals, winnable, base, skill, luck):
     """Each deal has a difficulty that all agents share, and each run a skill of its own."""
     can_win, difficulty = rng.random(deals) < winnable, rng.random(deals)
-    skills = skill + spread * rng.standard_normal((runs, 1)) * (runs > 1)
+    skills, runs = skill + luck, len(luck)
     own = np.where(rng.random((runs, deals)) < 0.7, difficulty, rng.random((runs, deals)))
     lower, wins = can_win & (difficulty < base), can_win & (own < skills)
     estimate = statistics.share_of_gap(wins - 1.0 * lower, can_win - 1.0 * lower)
     return estimate, (skill - base) / (1 - base)
 
 
-@pytest.mark.parametrize(("runs", "spread"), [(1, 0), (3, 0), (3, 0.03)])
-def test_intervals_cover_the_true_score_of_each_game_and_of_the_whole(runs, spread):
+@pytest.mark.parametrize(
+    ("runs", "spread", "shared"), [(1, 0, False), (3, 0, False), (3, 0.03, False), (8, 0.06, True)]
+)
+def test_intervals_cover_the_true_score_of_each_game_and_of_the_whole(runs, spread, shared):
     rng, covered = np.random.default_rng(0), []
     settings = [
         (1000, 0.85, 0.78, 0.93),
@@ -161,8 +164,12 @@ def test_intervals_cover_the_true_score_of_each_game_and_of_the_whole(runs, spre
         (5000, 0.038, 0.16, 0.2),
     ]
     for _ in range(400):
+        lucks = spread * rng.standard_normal((1 if shared else 4, runs, 1)).repeat(
+            1 + 3 * shared, 0
+        )
+        games = zip(settings, lucks, strict=True)
         estimates, truths = zip(
-            *(simulated_game(rng, *each, spread, runs) for each in settings), strict=True
+            *(simulated_game(rng, *each, luck) for each, luck in games), strict=True
         )
         ends = [*(each.interval() for each in estimates), statistics.interval_of_mean(estimates)]
         covered.append(

@@ -27,7 +27,7 @@ def run(tmp_path):
 
 def test_a_run_folder_holds_its_config_weights_logs_and_curve(run, with_pictures):
     described = json.loads((run / "config.json").read_text())
-    assert (described["format"], described["algo"], described["config"]["seed"]) == (2, "value", 0)
+    assert (described["format"], described["algo"], described["config"]["seed"]) == (3, "value", 0)
     assert described["versions"]["torch"] == torch.__version__
     validations = latest(run).progress.validations
     assert [point.steps for point in validations] == [0, 256, 512]
