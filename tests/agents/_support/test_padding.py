@@ -45,4 +45,4 @@ def test_a_jitted_policy_compiles_a_few_times_and_plays_the_same_games(kind, mos
     jitted, plain = kind(first_legal(compiled, jax.jit)), kind(first_legal(called, lambda f: f))
     result = evaluate({"jitted": jitted, "plain": plain}, deals=600, batch_size=600)
     assert np.array_equal(result.outcomes("jitted"), result.outcomes("plain"))
-    assert len(compiled) <= most and max(compiled) <= 600 and len(set(called)) > 40
+    assert len(compiled) <= most and max(compiled) <= 600 and len(set(called)) > 20

@@ -142,7 +142,8 @@ def test_gymnaxs_wrappers_fit():
         seen, state, *_, info = jax.vmap(env.step, (0, 0, 0, None))(key, state, actions, params)
     assert 1.99 < info["returned_episode_returns"].max() < 2.01
     plain_env = JaxPyramid()
-    assert plain_env.observation_space().contains(plain_env.reset(keys[0, 0])[0])
+    spaces, (fields, _) = plain_env.observation_space().spaces, plain_env.reset(keys[0, 0])
+    assert all(spaces[key].contains(field) for key, field in fields.items())
 
 
 def test_the_manuals_examples_run(cli):
