@@ -39,11 +39,11 @@ MINI_SEEDS = Path(__file__).with_name("seeds") / "mini"
 GIVEN = {
     **{name: UNTRAINED[name] for name in ("random", "greedy", "guide")},
     "ppo-mlp": "rewards",
-    "baseline": "rewards",
+    "ppo-baseline": "rewards",
     "ppo-cards": "rewards",
-    "dqn": "rewards, hand-made facts",
-    "ppo": "rewards, hand-made facts",
-    "value": "rewards, hand-made facts",
+    "dqn": "rewards, hand-made features",
+    "ppo": "rewards, hand-made features",
+    "value": "rewards, hand-made features",
     "taught": "labels from search",
     **{name: UNTRAINED[name] for name in ("planner", "optimal")},
     "oracle": "search, the order of the stock",
@@ -54,7 +54,7 @@ GIVEN = {
 def play(preset: str) -> Result:
     agents = {name: name for name in ["planner", *default_agents(PRESETS[preset])]}
     if preset in GAMES:
-        agents["baseline"] = str(BASELINE / preset)
+        agents["ppo-baseline"] = str(BASELINE / preset)
     if preset in SMALL_GAMES:
         result = evaluate(
             agents | {"optimal": "optimal"}, preset, DEALS[preset], regret=True, jobs=-1
@@ -80,12 +80,13 @@ def _play_winnable(agents: dict[str, str], preset: str) -> Result:
 
 
 def suite(docs: Path) -> str:
-    specs = {name: name for name in GIVEN if name != "oracle"} | {"baseline": str(BASELINE)}
+    specs = {name: name for name in GIVEN if name != "oracle"} | {"ppo-baseline": str(BASELINE)}
     contenders = {name: meet(name, spec) for name, spec in specs.items()}
     played = Suite(False, contenders, {game: play(game) for game in GAMES})
     scores = {each.name: f"{each.score:z.0f}" for each in played.scores if each.score is not None}
+    wins = play("standard")
     rows = [
-        [f"`{name}`", GIVEN[name], scores.get(name, ""), _wins(name, "standard")]
+        [f"`{name}`", GIVEN[name], scores.get(name, ""), f"{wins[name].win_rate:.1%}"]
         for name in [*scores, "oracle"]
     ]
     header = ["Agent", "Given", "Suite score", "Wins under `standard`"]
@@ -93,7 +94,7 @@ def suite(docs: Path) -> str:
     first = load_checkpoint(BASELINE / "mini/seed0.safetensors").config
     command = command_of(first).replace("--rules mini", "--suite --seeds 3")
     scored = markdown_of(score_table(played)._replace(notes=[]))
-    return f"{scored}\nThis command trains `baseline`:\n\n```text\n{command}\n```\n"
+    return f"{scored}\nThis command trains `ppo-baseline`:\n\n```text\n{command}\n```\n"
 
 
 def ladder(docs: Path) -> str:
@@ -106,7 +107,11 @@ def ladder(docs: Path) -> str:
 
 def _wins(agent: str, preset: str) -> str:
     result = play(preset)
-    return f"{result[agent].win_rate:.{decimals(result)}%}" if agent in result else ""
+    if agent not in result:
+        return ""
+    rate, digits = result[agent].win_rate, decimals(result)
+    margin = max(abs(end - rate) for end in result[agent].ci95)
+    return f"{100 * rate:.{digits}f} ±{100 * margin:.{digits}f}"
 
 
 def regret(docs: Path) -> str:

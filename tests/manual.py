@@ -36,11 +36,11 @@ def examples_in(page):
 
 
 def run_examples(examples, cli):
-    """Run them in the folder that the `cli` fixture made. Returns what the commands printed."""
+    """Run them in the folder that the `cli` fixture made. Returns what they printed."""
     printed = ""
     for language, code in examples:
         if language == "python":
-            run_script(code)
+            printed += run_script(code)
         else:
             printed += run_command(code, cli) or ""
     return printed
@@ -52,6 +52,7 @@ def run_script(code):
     script.write_text(code, encoding="utf-8")
     done = subprocess.run([sys.executable, script], capture_output=True, text=True, timeout=300)
     assert done.returncode == 0, done.stderr
+    return done.stdout
 
 
 def run_command(line, cli):

@@ -20,7 +20,7 @@ def test_examples_run(page, cli):
     if page.name == "tutorial.md":  # What comes after the training depends on the processor.
         lesson = page.read_text(encoding="utf-8").split("## 1.")[1].split("## 6.")[0]
         outputs = [text for language, text in BLOCK.findall(lesson) if language == "text"]
-        assert len(outputs) == 5 and [text for text in outputs if text not in printed] == []
+        assert len(outputs) == 6 and [text for text in outputs if text not in printed] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

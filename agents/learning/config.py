@@ -233,7 +233,7 @@ class PPOConfig(ActionConfig):
     }
 
     policy: str = "symmetric"
-    """What the network is given. symmetric: hand-made facts. mlp: the one-hot observation.
+    """What the network is given. symmetric: hand-made features. mlp: the one-hot observation.
     cards: where each card lies; it has defaults of its own, which --help then shows.
     Or your own network, as net.py:Net or module:Net."""
     steps: Steps = 2_400_000
@@ -267,7 +267,7 @@ class DQNConfig(ActionConfig):
     if_not_stored: ClassVar[dict[str, Any]] = {"draw_cost": 0.0}
 
     policy: Policy = "symmetric"
-    """What the network is given. symmetric: hand-made facts. mlp: the one-hot observation.
+    """What the network is given. symmetric: hand-made features. mlp: the one-hot observation.
     cards: where each card lies; it has defaults of its own, which --help then shows."""
     steps: Steps = 1_500_000
     learning_rate: Rate = 1.5e-3

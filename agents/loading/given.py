@@ -36,7 +36,7 @@ def given_to(spec: Spec, agent: object, rules: Rules) -> tuple[str, int | None]:
 def _words(config: Config, rules: Rules) -> str:
     parts = {
         "labels from search" if config.algo == "taught" else "rewards": True,
-        "hand-made facts": config.network["policy"] in (None, "symmetric"),
+        "hand-made features": config.network["policy"] in (None, "symmetric"),
         "its own network": config.own_class,
         "deals that the solver screened": getattr(config, "screened_deals", 0),
         "earlier weights": config.start_from,

@@ -1,4 +1,4 @@
-"""The networks over the hand-made facts."""
+"""The networks over the hand-made features."""
 
 import numpy as np
 import torch
