@@ -62,7 +62,7 @@ class _Film:
             notes.append(f"> {words}{mark}" if odds.action == chosen else f"  {words}")
         if is_fatal:
             notes.append("In hindsight, the game could be won until this move.")
-        return NotedBoard(f"{self.episode.agent}, move {move}", table, chosen, notes)
+        return NotedBoard(f"{self.episode.agent}, choosing move {move}", table, chosen, notes)
 
     def summary(self) -> str:
         episode, end = self.episode, self.views[-1]

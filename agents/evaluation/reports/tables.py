@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import html
-import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rich import box
-from rich.console import Group, RenderableType
+from rich.cells import cell_len
+from rich.console import Console, ConsoleOptions, Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
@@ -27,20 +28,21 @@ REGRET_DECIMALS = 2
 _MARKDOWN_SIGNS = re.compile(r"([\\`*_{}\[\]<>|~&!#$:@])")
 _SMALLEST_P = 1e-9
 _MOST_DIGITS = 17
+_COLUMN_GAP = 2
 
 
 class TextTable(NamedTuple):
     title: str
     cells: list[list[str]]  # The header, and then the rows.
     notes: list[str]
+    spare: Sequence[int] = ()  # The columns that a narrow terminal leaves out, in that order.
 
 
 class _Column(NamedTuple):
     heading: str
     figure: str  # The attribute of a score. The cell is empty where that is None.
     text: Callable[[Any, int], str]  # From the figure, and the digits of a win rate.
-    # A terminal's 80 places have no room for it once so many of regret and forfeits are shown.
-    crowded_out_at: float = math.inf
+    is_spare: bool = False
 
 
 _COLUMNS = (
@@ -50,10 +52,10 @@ _COLUMNS = (
     _Column("unread", "unread", lambda count, _: f"{count:,.1f}".removesuffix(".0")),
     _Column("regret", "regret", lambda regret, _: _points(regret, REGRET_DECIMALS)),
     _Column("95% CI", "regret_ci95", lambda ends, _: _interval(ends, REGRET_DECIMALS)),
-    _Column("cards", "mean_cards_cleared", lambda cards, _: f"{cards:.1f}", 1),
-    _Column("% of ceiling", "share_of_winnable", lambda share, _: _points(share, 1), 1),
+    _Column("cards", "mean_cards_cleared", lambda cards, _: f"{cards:.1f}", True),
+    _Column("% of ceiling", "share_of_winnable", lambda share, _: _points(share, 1), True),
     _Column("vs base", "versus_baseline", lambda vs, digits: f"{100 * vs.difference:+.{digits}f}"),
-    _Column("95% CI", "versus_baseline", lambda vs, digits: _lead_interval(vs.ci95, digits), 2),
+    _Column("95% CI", "versus_baseline", lambda vs, digits: _lead_interval(vs.ci95, digits), True),
     _Column("p", "versus_baseline", lambda vs, _: _p_text(vs.p_bonferroni)),
 )
 
@@ -98,19 +100,36 @@ def runs_in(score: Score | GroupScore) -> list[str]:
 
 def terminal_table(result: Result, why: bool = False) -> Group:
     """The comparison as a table that Rich can print. `why` adds one of where the agents lose."""
-    return for_terminal(tables_of(result, why, result.has_regret + result.has_forfeits))
+    return for_terminal(tables_of(result, why))
 
 
 def for_terminal(tables: list[TextTable]) -> Group:
     parts: list[RenderableType] = []
-    for heading, (header, *rows), notes in tables:
-        table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
-        for index, cell in enumerate(header):
-            table.add_column(Text(cell), justify="right" if index else "left", overflow="fold")
-        for row in rows:
-            table.add_row(*map(Text, row))
-        parts += [Text(), Text(heading, "bold"), table, *(Text(note, "dim") for note in notes)]
+    for table in tables:
+        notes = (Text(note, "dim") for note in table.notes)
+        parts += [Text(), Text(table.title, "bold"), _Fitted(table), *notes]
     return Group(*parts[1:])
+
+
+@dataclass
+class _Fitted:
+    """A table that gives up its spare columns before it folds any cell."""
+
+    table: TextTable
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[Table]:
+        columns = dict(enumerate(zip(*self.table.cells, strict=True)))
+        for place in self.table.spare:
+            width = sum(max(map(cell_len, cells)) + _COLUMN_GAP for cells in columns.values())
+            if width - _COLUMN_GAP > options.max_width:
+                del columns[place]
+        drawn = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
+        header, *rows = zip(*columns.values(), strict=True)
+        for index, cell in enumerate(header):
+            drawn.add_column(Text(cell), justify="right" if index else "left", overflow="fold")
+        for row in rows:
+            drawn.add_row(*map(Text, row))
+        yield drawn
 
 
 def markdown(result: Result, why: bool = False) -> str:
@@ -128,7 +147,7 @@ def markdown_of(table: TextTable) -> str:
 
 def html_table(result: Result) -> str:
     """The comparison for a notebook. The classes keep MathJax from reading `$` as a formula."""
-    header, *rows = _cells(result)
+    header, *rows = _comparison(result).cells
     return (
         f'<div class="tex2jax_ignore mathjax_ignore"><p><b>{html.escape(title(result))}</b></p>'
         f"<table><thead>{_html_row('th', header)}</thead>"
@@ -137,9 +156,8 @@ def html_table(result: Result) -> str:
     )
 
 
-def tables_of(result: Result, why: bool, crowding: int = 0) -> list[TextTable]:
-    comparison = TextTable(title(result), _cells(result, crowding), _notes(result))
-    return [comparison, _loss_table(result)] if why else [comparison]
+def tables_of(result: Result, why: bool) -> list[TextTable]:
+    return [_comparison(result), _loss_table(result)] if why else [_comparison(result)]
 
 
 def _loss_table(result: Result) -> TextTable:
@@ -165,8 +183,8 @@ def _html_row(tag: str, cells: list[str]) -> str:
     return f"<tr>{''.join(f'<{tag}>{html.escape(cell)}</{tag}>' for cell in cells)}</tr>"
 
 
-def _cells(result: Result, crowding: int = 0) -> list[list[str]]:
-    """The header and the rows, without the columns that no row fills."""
+def _comparison(result: Result) -> TextTable:
+    """It has only the columns that some row fills."""
     groups = {group.members[-1]: group for group in result.groups}
     scores: list[tuple[str, Score | GroupScore | None]] = []
     for entry in result.entries:
@@ -174,11 +192,15 @@ def _cells(result: Result, crowding: int = 0) -> list[list[str]]:
         if group := groups.get(entry.name):
             scores.append((_group_name(group), group))
     columns = [["agent", *(printable(name) for name, _ in scores)]]
+    spare = []
     for column in _COLUMNS:
         cells = [_cell(column, score, decimals(result)) for _, score in scores]
-        if any(cells) and crowding < column.crowded_out_at:
+        if any(cells):
+            if column.is_spare:
+                spare.append(len(columns))
             columns.append([column.heading, *cells])
-    return [list(row) for row in zip(*columns, strict=True)]
+    rows = [list(row) for row in zip(*columns, strict=True)]
+    return TextTable(title(result), rows, _notes(result), spare)
 
 
 def _cell(column: _Column, score: Score | GroupScore | None, digits: int) -> str:

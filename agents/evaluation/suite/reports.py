@@ -46,7 +46,7 @@ def score_table(suite: Suite, stacked: bool = False) -> TextTable:
 
 def suite_terminal(suite: Suite, why: bool) -> Group:
     return for_terminal(
-        [score_table(suite, stacked=True), *(_game_tables(suite, why, 1) if why else ())]
+        [score_table(suite, stacked=True), *(_game_tables(suite, why) if why else ())]
     )
 
 
@@ -102,10 +102,8 @@ def suite_html(suite: Suite, why: bool) -> str:
     return games_html(suite.results, score_table(suite))
 
 
-def _game_tables(suite: Suite, why: bool, crowding: int = 0) -> list[TextTable]:
-    return [
-        table for result in suite.results.values() for table in tables_of(result, why, crowding)
-    ]
+def _game_tables(suite: Suite, why: bool) -> list[TextTable]:
+    return [table for result in suite.results.values() for table in tables_of(result, why)]
 
 
 def _cell(score: float | None, ends: Interval | None, gap: str) -> str:

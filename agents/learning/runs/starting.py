@@ -28,7 +28,9 @@ def new_config(algo: str, options: dict[str, Any]) -> Config:
     if config.start_from is not None:
         config = _with_inherited_network(config, options)
     if not config.memory and config.network["policy"] in (None, "symmetric"):
-        raise InputError("the hand-made features need memory; without it, use --policy cards or mlp")
+        raise InputError(
+            "the hand-made features need memory; without it, use --policy cards or mlp"
+        )
     return config
 
 

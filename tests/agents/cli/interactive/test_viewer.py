@@ -10,7 +10,7 @@ from pyramid_env import Game, as_batch, optimal_values, render_image
 
 
 def frames(out):
-    return re.split(r"(?m)^greedy, (?:move |the end)", out)[1:]
+    return re.split(r"(?m)^greedy, (?:(?:choosing )?move |the end)", out)[1:]
 
 
 def test_the_exact_odds_stand_beside_the_board_and_one_move_is_fatal(cli, monkeypatch):
