@@ -20,13 +20,14 @@ from pyramid_env import (
 )
 from pyramid_env.actions import as_actions
 from pyramid_env.notation.deck_lists import Decks
-from pyramid_env.observation import FIELDS_WITHOUT_MEMORY
+from pyramid_env.observation import FIELDS_WITHOUT_MEMORY, Observation
 
 from ..protocol import Actor, AnyAgent, FunctionAgent, is_stateful
 from ..user_code import UserCodeError, users_line
 from .stored_moves import END, FORFEIT, Moves
 
 BATCH_SIZE = 4096
+_HEAP_BYTES = 2**23
 _NODES = 10_000  # A deal that takes longer to solve is quicker to play.
 
 Dealt = range | NDArray[np.int64] | Decks
@@ -85,6 +86,9 @@ def _maybe_winnable(rules: Rules, deals: range) -> NDArray[np.int64]:
 def _play(
     agent: AnyAgent, rules: Rules, deals: Dealt, seed: int, memory: bool, may_forfeit: bool
 ) -> Played:
+    # Freeing one large block raises glibc's limits, so it stops handing each move's arrays back to
+    # the system. Without it, evaluating greedy takes about 8% longer.
+    np.empty(_HEAP_BYTES, np.int8)
     games, playing = GameBatch(rules, deals), np.arange(len(deals))
     cleared, lengths = np.zeros(len(deals), np.int8), np.zeros(len(deals), np.int64)
     steps: list[_Step] = []
@@ -94,16 +98,18 @@ def _play(
     def keep(going_on: NDArray[np.bool_]) -> None:
         nonlocal playing
         if not going_on.all():
-            cleared[playing], lengths[playing] = games.cards_cleared, len(steps)
+            ended = np.flatnonzero(~going_on)
+            cleared[playing[ended]], lengths[playing[ended]] = (
+                games.cards_cleared[ended],
+                len(steps),
+            )
             playing = playing[going_on]
             games.keep(going_on)
             actor.keep(going_on)
 
     while len(games):
-        seen = games.observe()
         with _blaming(deals, playing):
-            shown = seen if memory else {key: seen[key] for key in FIELDS_WITHOUT_MEMORY}
-            actions = as_actions(actor.act(shown), len(games))
+            actions = as_actions(actor.act(_shown(games.observe(), memory)), len(games))
         if may_forfeit:
             actions = np.where(_are_legal(games, actions), actions, FORFEIT)
         steps.append((playing, actions.astype(np.uint8)))
@@ -143,6 +149,10 @@ def _play_in_turn(
     return Played(np.array(cleared, np.int8), Moves(bytes(moves)))
 
 
+def _shown(seen: Observation, memory: bool) -> Observation:
+    return seen if memory else {key: seen[key] for key in FIELDS_WITHOUT_MEMORY}
+
+
 def _are_legal(games: GameBatch, actions: NDArray[np.int64]) -> NDArray[np.bool_]:
     """From fresh masks, since the agent may have written over those that it was given."""
     named = actions[:, None] == np.arange(ACTIONS)
@@ -154,7 +164,7 @@ def _game_by_game(steps: Sequence[_Step], lengths: NDArray[np.int64]) -> Moves:
     ends = np.cumsum(lengths + 1)
     data, starts = np.full(ends[-1], END, np.uint8), ends - lengths - 1
     for made, (playing, actions) in enumerate(steps):
-        data[made:][starts[playing]] = actions
+        data[made:][starts.take(playing)] = actions
     return Moves(data.tobytes())
 
 

@@ -39,13 +39,14 @@ def print_curve(run: Run) -> None:
     print()
 
 
-def print_comparison(folder: Path, config: Config, own: str | None) -> None:
+def print_comparison(folder: Path, config: Config, own: str | None, jobs: int = 1) -> None:
     """A run or a folder of runs beside greedy."""
     from ...evaluation.reports.tables import terminal_table
 
     name = f"{config.algo} (this run)" if Run(folder).config_file.exists() else config.algo
     agents = {"greedy": "greedy", name: _spec(folder, own)}
-    show(terminal_table(_on_fresh_deals(agents, config, regret=is_quick_to_search(config.rules))))
+    regret = is_quick_to_search(config.rules)
+    show(terminal_table(_on_fresh_deals(agents, config, regret=regret, jobs=jobs)))
 
 
 def print_gap(run: Run, config: Config, own: str | None) -> None:
@@ -60,13 +61,14 @@ def print_gap(run: Run, config: Config, own: str | None) -> None:
     print(gap or "With no winnable deal, there is no gap to give.")
 
 
-def _on_fresh_deals(agents: dict[str, Any], config: Config, regret: bool = False) -> Any:
+def _on_fresh_deals(agents: dict[str, Any], config: Config, **options: Any) -> Any:
     """Validation deals other than the first ones, which picked the best weights."""
     from ...evaluation.evaluate import evaluate
 
     deals = range(config.validation_deals, config.validation_deals + _FINAL_DEALS)
-    options: dict[str, Any] = {"split": "validation", "memory": config.memory, "regret": regret}
-    return evaluate(agents, config.rules, deals, **options)
+    return evaluate(
+        agents, config.rules, deals, split="validation", memory=config.memory, **options
+    )
 
 
 def _spec(path: Path, own: str | None) -> Path | str:
