@@ -33,7 +33,13 @@ def generalisation(docs: Path) -> str:
         spread = f"{gaps.min():.1f} to {gaps.max():.1f}"
         rows.append([f"{int(name):,}", *shares, f"{gaps.mean():.1f}", spread])
     _draw_curves(docs / "generalisation.png")
-    header = ["Training deals", "Won in training", "Won in test", "Gap", "Range over seeds"]
+    header = [
+        "Training deals",
+        "% of ceiling, training",
+        "% of ceiling, test",
+        "Gap",
+        "Range over seeds",
+    ]
     return table(header, rows, text_columns=0)
 
 

@@ -20,7 +20,7 @@ from pyramid_env import (
 )
 from pyramid_env.actions import as_actions
 from pyramid_env.notation.deck_lists import Decks
-from pyramid_env.observation import FIELDS_WITHOUT_MEMORY, Observation
+from pyramid_env.observation import FIELDS_WITHOUT_MEMORY
 
 from ..protocol import Actor, AnyAgent, FunctionAgent, is_stateful
 from ..user_code import UserCodeError, users_line
@@ -99,17 +99,18 @@ def _play(
         nonlocal playing
         if not going_on.all():
             ended = np.flatnonzero(~going_on)
-            cleared[playing[ended]], lengths[playing[ended]] = (
-                games.cards_cleared[ended],
-                len(steps),
-            )
+            cleared[playing[ended]] = games.cards_cleared[ended]
+            lengths[playing[ended]] = len(steps)
             playing = playing[going_on]
             games.keep(going_on)
             actor.keep(going_on)
 
     while len(games):
+        seen = games.observe()
+        seen = seen if memory else {key: seen[key] for key in FIELDS_WITHOUT_MEMORY}
         with _blaming(deals, playing):
-            actions = as_actions(actor.act(_shown(games.observe(), memory)), len(games))
+            actions = as_actions(actor.act(seen), len(games))
+        del seen  # So that the next one takes its memory, which is still in the cache.
         if may_forfeit:
             actions = np.where(_are_legal(games, actions), actions, FORFEIT)
         steps.append((playing, actions.astype(np.uint8)))
@@ -147,10 +148,6 @@ def _play_in_turn(
         cleared.append(info["cards_cleared"])
         moves.append(END)
     return Played(np.array(cleared, np.int8), Moves(bytes(moves)))
-
-
-def _shown(seen: Observation, memory: bool) -> Observation:
-    return seen if memory else {key: seen[key] for key in FIELDS_WITHOUT_MEMORY}
 
 
 def _are_legal(games: GameBatch, actions: NDArray[np.int64]) -> NDArray[np.bool_]:

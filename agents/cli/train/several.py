@@ -50,7 +50,8 @@ def train_several(args: Arguments, config: Config, own: str | None, typed: set[s
         report(f"error: {folder.relative_to(out)} failed: {error}")
     for group in dict.fromkeys(folder.parent for folder in folders):
         if not any(folder.parent == group for folder in errors):
-            print_comparison(group, Run(runs_within(group)[0]).read_config(), own, args.jobs)
+            stored = Run(runs_within(group)[0]).read_config()
+            print_comparison(group, stored, own, jobs=args.jobs, scheduler=args.scheduler)
     print(f"The runs are in {shown}")
     return AGENT_FAILED if errors else 0
 

@@ -39,14 +39,14 @@ def print_curve(run: Run) -> None:
     print()
 
 
-def print_comparison(folder: Path, config: Config, own: str | None, jobs: int = 1) -> None:
+def print_comparison(folder: Path, config: Config, own: str | None, **workers: Any) -> None:
     """A run or a folder of runs beside greedy."""
     from ...evaluation.reports.tables import terminal_table
 
     name = f"{config.algo} (this run)" if Run(folder).config_file.exists() else config.algo
     agents = {"greedy": "greedy", name: _spec(folder, own)}
     regret = is_quick_to_search(config.rules)
-    show(terminal_table(_on_fresh_deals(agents, config, regret=regret, jobs=jobs)))
+    show(terminal_table(_on_fresh_deals(agents, config, regret=regret, **workers)))
 
 
 def print_gap(run: Run, config: Config, own: str | None) -> None:

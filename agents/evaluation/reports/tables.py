@@ -42,7 +42,7 @@ class _Column(NamedTuple):
     heading: str
     figure: str  # The attribute of a score. The cell is empty where that is None.
     text: Callable[[Any, int], str]  # From the figure, and the digits of a win rate.
-    is_spare: bool = False
+    turn_to_go: int = 0  # From a narrow terminal. At 0 it always stays.
 
 
 _COLUMNS = (
@@ -52,11 +52,11 @@ _COLUMNS = (
     _Column("unread", "unread", lambda count, _: f"{count:,.1f}".removesuffix(".0")),
     _Column("regret", "regret", lambda regret, _: _points(regret, REGRET_DECIMALS)),
     _Column("95% CI", "regret_ci95", lambda ends, _: _interval(ends, REGRET_DECIMALS)),
-    _Column("cards", "mean_cards_cleared", lambda cards, _: f"{cards:.1f}", True),
-    _Column("% of ceiling", "share_of_winnable", lambda share, _: _points(share, 1), True),
+    _Column("cards", "mean_cards_cleared", lambda cards, _: f"{cards:.1f}", 1),
+    _Column("% of ceiling", "share_of_winnable", lambda share, _: _points(share, 1), 2),
     _Column("vs base", "versus_baseline", lambda vs, digits: f"{100 * vs.difference:+.{digits}f}"),
-    _Column("95% CI", "versus_baseline", lambda vs, digits: _lead_interval(vs.ci95, digits), True),
-    _Column("p", "versus_baseline", lambda vs, _: _p_text(vs.p_bonferroni)),
+    _Column("95% CI", "versus_baseline", lambda vs, digits: _lead_interval(vs.ci95, digits), 4),
+    _Column("p", "versus_baseline", lambda vs, _: _p_text(vs.p_bonferroni), 3),
 )
 
 
@@ -192,14 +192,14 @@ def _comparison(result: Result) -> TextTable:
         if group := groups.get(entry.name):
             scores.append((_group_name(group), group))
     columns = [["agent", *(printable(name) for name, _ in scores)]]
-    spare = []
+    turns = {}
     for column in _COLUMNS:
         cells = [_cell(column, score, decimals(result)) for _, score in scores]
         if any(cells):
-            if column.is_spare:
-                spare.append(len(columns))
+            turns[column.turn_to_go] = len(columns)
             columns.append([column.heading, *cells])
     rows = [list(row) for row in zip(*columns, strict=True)]
+    spare = [turns[turn] for turn in sorted(turns) if turn]
     return TextTable(title(result), rows, _notes(result), spare)
 
 
