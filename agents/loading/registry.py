@@ -19,7 +19,7 @@ from ..heuristics import GreedyAgent, GuideAgent, RandomAgent
 from ..protocol import as_agent
 from ..search.optimal import OptimalAgent
 from ..search.planner import DEFAULT_EFFORT, Planner
-from ..user_code import UserSpec, build_agent, share_imports
+from ..user_code import UserSpec, build_agent
 from .specs import PlannerSpec, RunSpec, SB3Spec, Spec, read_spec
 
 if TYPE_CHECKING:
@@ -117,11 +117,9 @@ def _users_agent(spec: UserSpec, rules: Rules) -> Any:
     def make(named: Any, *arguments: Any) -> Any:
         """A class builds the agent, and so does a function that takes the rules first."""
         builds = isinstance(named, type) or spec.path or _takes_rules_first(named)
-        return named(*arguments) if builds else as_agent(named, rules, str(spec))
+        return as_agent(named(*arguments) if builds else named, rules, str(spec))
 
-    built = build_agent(spec, rules, make)
-    share_imports(built, agent := as_agent(built, rules, str(spec)))
-    return agent
+    return build_agent(spec, rules, make)
 
 
 def _takes_rules_first(function: Any) -> bool:

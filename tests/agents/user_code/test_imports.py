@@ -128,7 +128,9 @@ def test_a_helper_named_like_a_loaded_library_is_named():
 
 
 def test_a_caller_that_acts_by_itself_gets_the_right_helper_or_an_error():
-    gc.collect()  # Other tests' agents may have a mine.py too.
+    Path("mine.py").write_text("def first(seen): return 45\ndef build(rules): return first\n")
+    load_agent("mine.py:build")
+    gc.collect()  # An agent that is gone, like that one, has no claim on the name.
     seen, style = mixed_observations("standard", 8), ("", "import mine as helper", "mine.py")
     first = load_agent(write_agent("a", FIRST, *style))
     assert (first.act(seen) == seen["action_mask"].argmax(1)).all()
