@@ -26,11 +26,10 @@ def given_to(spec: Spec, agent: object, rules: Rules) -> tuple[str, int | None]:
     if not isinstance(spec, str | RunSpec):
         return str(getattr(agent, "given", "not stated")), None
     path = pretrained.required_weights(spec, rules) if isinstance(spec, str) else spec.weights
-    latest = Run(path if path.is_dir() else path.parent).latest
-    if latest.exists():  # A run's best weights were picked among all of its steps.
-        return _words(checkpoint_at(path).config, rules), checkpoint_at(latest).progress.steps
-    config = checkpoint_at(path).config
-    return _words(config, rules), config.steps
+    config, latest = checkpoint_at(path).config, Run(path if path.is_dir() else path.parent).latest
+    # A run's best weights were picked among all of its steps.
+    steps = checkpoint_at(latest).progress.steps if latest.exists() else config.steps
+    return _words(config, rules), steps
 
 
 def _words(config: Config, rules: Rules) -> str:

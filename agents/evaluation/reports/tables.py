@@ -147,12 +147,13 @@ def markdown_of(table: TextTable) -> str:
 
 def html_table(result: Result) -> str:
     """The comparison for a notebook. The classes keep MathJax from reading `$` as a formula."""
-    header, *rows = _comparison(result).cells
+    table = _comparison(result)
+    header, *rows = table.cells
     return (
-        f'<div class="tex2jax_ignore mathjax_ignore"><p><b>{html.escape(title(result))}</b></p>'
+        f'<div class="tex2jax_ignore mathjax_ignore"><p><b>{html.escape(table.title)}</b></p>'
         f"<table><thead>{_html_row('th', header)}</thead>"
         f"<tbody>{''.join(_html_row('td', row) for row in rows)}</tbody></table>"
-        f"<p>{html.escape(' '.join(_notes(result)))}</p></div>"
+        f"<p>{html.escape(' '.join(table.notes))}</p></div>"
     )
 
 
