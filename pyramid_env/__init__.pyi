@@ -23,8 +23,8 @@ from .lookahead import Afterstates as Afterstates
 from .lookahead import afterstates as afterstates
 from .lookahead import best_entries as best_entries
 from .lookahead import forced_actions as forced_actions
+from .lookahead import observation_keys as observation_keys
 from .model import Transitions as Transitions
-from .model import observation_keys as observation_keys
 from .model import transitions as transitions
 from .notation import Deck as Deck
 from .notation import DeckError as DeckError

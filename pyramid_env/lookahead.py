@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ._support.arrays import as_column
+from ._support.arrays import as_array, as_column, as_flags
 from ._support.jit import kernel
 from ._support.records import Records
+from ._support.splitmix import hash_rows
 from .actions import ACTIONS, DRAW
 from .engine.moves import is_top_card_unseen, move_cards, update_piles
 from .engine.observe import observe_all
@@ -26,6 +27,9 @@ from .rules import Rules, as_rules
 
 Scores = NDArray[np.floating] | NDArray[np.integer] | NDArray[np.bool_]
 
+# The other fields follow from these, which fill whole words of eight bytes.
+_HASHED = ("action_mask", "pyramid", "redeals_left", "stock", "unseen", "waste")
+
 
 class Afterstates(NamedTuple):
     """One entry for each legal action of each observation, ordered by row and then action.
@@ -35,7 +39,8 @@ class Afterstates(NamedTuple):
         actions: The action.
         observations: What is known after it. Where a draw would turn an unseen card, this is the
             position before the draw. Where an open stock would show a new card, the move is made
-            and that card is still unseen.
+            and that card is still unseen. They have one more key, `turns_card`, which is that flag
+            as a column, and so tells such a draw from the position before it.
         turns_card: The action shows an unseen card, as in those two cases.
         won: The action wins the game.
         lost: The action is known to end the game without a win.
@@ -86,7 +91,20 @@ def afterstates(observations: ObservationLike, rules: Rules | str) -> Afterstate
     _play_blind(games, actions, turns_card)
     won = rules.is_won(games["cleared"])
     lost = (games["legal"] == 0) & ~won
-    return Afterstates(rows, actions, unpack(observe_all(games)), turns_card, won, lost)
+    after = unpack(observe_all(games)) | {"turns_card": turns_card[:, None].astype(np.int8)}
+    return Afterstates(rows, actions, after, turns_card, won, lost)
+
+
+def observation_keys(observations: ObservationLike) -> NDArray[np.uint64]:
+    """A 64-bit hash of each row, for finding positions met before. Needs the memory keys.
+
+    An afterstate that is about to turn a card has a key of its own. Any other has its position's.
+    """
+    words = np.concatenate([*checked_fields(observations, _HASHED).values()], axis=1).view(np.int64)
+    if "turns_card" not in observations:
+        return hash_rows(0, words)
+    turns_card = as_flags("turns_card", as_array(observations["turns_card"]).ravel(), len(words))
+    return hash_rows(turns_card, words)
 
 
 def forced_actions(observations: ObservationLike) -> NDArray[np.int64]:

@@ -70,6 +70,7 @@ def digests(preset):
             absorb(found["steps"], (seen, outcomes))
             if "stock" in seen and step % 5 == 0:
                 after = afterstates(seen, preset)
+                assert np.array_equal(after.observations.pop("turns_card")[:, 0], after.turns_card)
                 absorb(found["afterstates"], after)
                 absorb(found["pairings"], pairings(after.observations, preset))
                 absorb(found["features"], features_of(seen, preset, with_slots=True))

@@ -119,7 +119,7 @@ def test_lookahead_agrees_with_the_naive_rules(rules, deal):
                 plain(pe.select_rows(after.observations, entry)),
             )
             turned = (played.seen - reference.seen) & set(reference.stock)
-            assert after.turns_card[entry] == bool(turned)
+            assert after.turns_card[entry] == bool(turned) == known.pop("turns_card")[0]
             assert after.won[entry] == played.won
             assert after.lost[entry] == (not (turned or played.legal() or played.won))
             if not turned:
