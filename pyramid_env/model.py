@@ -7,16 +7,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from ._support.checks import check_flag
 from ._support.errors import InputError
-from ._support.splitmix import hash_rows
 from .actions import as_actions
 from .batch import GameBatch
 from .engine.outcomes import outcomes_of, play_by_chance
 from .engine.restore import guess, restore
-from .observation import Observation, ObservationLike, checked_fields
+from .observation import Observation, ObservationLike
 from .rules import Rules, as_rules
-
-# The other fields follow from these, which fill whole words of eight bytes.
-_HASHED = ("action_mask", "pyramid", "redeals_left", "stock", "unseen", "waste")
 
 
 class Transitions(NamedTuple):
@@ -61,7 +57,8 @@ def transitions(
     rules = as_rules(rules)
     games = restore(observations, rules)
     actions = as_actions(actions, len(games))
-    GameBatch._from_records(games, rules).copy().play(actions)  # It refuses an illegal one.
+    if not (games["legal"] >> actions & 1).all():  # NumPy gives 0 for a shift out of range.
+        GameBatch._from_records(games, rules).play(actions)  # It raises, with the reason.
     if rng is None:
         rows, copies, games = outcomes_of(games, actions)
         chances = copies / np.bincount(rows, copies)[rows]
@@ -70,9 +67,3 @@ def transitions(
         play_by_chance(guess(games, rng), actions, bool(skip_forced), chances)
     after = GameBatch._from_records(games, rules)
     return Transitions(rows, chances, after.observe(), after.won, after.over)
-
-
-def observation_keys(observations: ObservationLike) -> NDArray[np.uint64]:
-    """A 64-bit hash of each row, for finding positions met before. Needs the memory keys."""
-    fields = checked_fields(observations, _HASHED)
-    return hash_rows(0, np.concatenate([*fields.values()], axis=1).view(np.int64))

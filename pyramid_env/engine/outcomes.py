@@ -11,8 +11,7 @@ from ..deals import TYPED_DECK
 from ..layout import STOCK_SIZE
 from ..observation import forced_action
 from .moves import play
-from .playing import play_rows
-from .state import GameRecord, copy_rows
+from .state import GAME, GameRecord, copy_rows
 
 
 def outcomes_of(
@@ -21,18 +20,40 @@ def outcomes_of(
     """For each rank that a game's legal action may turn up: the game's row, the rank's unseen
     copies, and the game afterwards. An action that turns no card has one outcome, with one copy.
 
-    The cards that stay unseen are put in order, so nothing depends on how they lay.
+    The unseen cards are first put in order, so nothing depends on how they lay.
     """
-    played = copy_rows(games)
-    play_rows(played, actions)
-    turns_card = played["unseen_count"] < games["unseen_count"]
-    copies = np.where(turns_card[:, None], games["unseen"], np.arange(RANKS) == 0)
-    rows, ranks = copies.nonzero()
-    after = copy_rows(games, rows)
-    _sort_unseen(after, ranks + ACE)
-    play_rows(after, actions[rows])
-    after["deal"] = TYPED_DECK
-    return rows, copies[rows, ranks].astype(np.int64), after
+    room = RANKS * len(games)
+    rows, copies, after = np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room, GAME)
+    count = _list_outcomes(copy_rows(games), actions, rows, copies, after)
+    return rows[:count], copies[:count], after[:count]
+
+
+@kernel
+def _list_outcomes(
+    games: Records,
+    actions: NDArray[np.int64],
+    rows: NDArray[np.int64],
+    copies: NDArray[np.int64],
+    after: Records,
+) -> int:
+    """Returns how many it wrote. It changes `games`."""
+    count = 0
+    for row, action in enumerate(actions):
+        game = games[row]
+        game.deal, unseen = TYPED_DECK, game.stock[STOCK_SIZE - game.unseen_count :]
+        _sort(unseen)
+        place = 0  # Where the next rank starts.
+        while True:
+            after[count] = game
+            play(after[count], action)
+            turns_card = after[count].unseen_count < len(unseen)
+            rows[count] = row
+            copies[count] = game.unseen[(unseen[0] & RANK_BITS) - ACE] if turns_card else 1
+            place, count = place + copies[count], count + 1
+            if not turns_card or place == len(unseen):
+                break
+            unseen[0], unseen[place] = unseen[place], unseen[0]
+    return count
 
 
 @kernel
@@ -56,19 +77,12 @@ def _play_for_chance(game: GameRecord, action: int) -> float:
     return float(chance) if game.unseen_count < unseen else 1.0
 
 
-@kernel
-def _sort_unseen(games: Records, first_ranks: NDArray[np.int64]) -> None:
-    """In order of rank and suit, but for one card of each game's first rank, which goes on top."""
-    for row in range(len(games)):
-        cards = games[row].stock[STOCK_SIZE - games[row].unseen_count :]
-        for end in range(len(cards)):
-            while end and _order(cards[end]) < _order(cards[end - 1]):
-                cards[end], cards[end - 1], end = cards[end - 1], cards[end], end - 1
-        first = 0
-        while first < len(cards) and cards[first] & RANK_BITS != first_ranks[row]:
-            first += 1
-        for depth in range(first if first < len(cards) else 0, 0, -1):
-            cards[depth], cards[depth - 1] = cards[depth - 1], cards[depth]
+@compiled
+def _sort(cards: NDArray[np.int8]) -> None:
+    """By rank and suit."""
+    for end in range(len(cards)):
+        while end and _order(cards[end]) < _order(cards[end - 1]):
+            cards[end], cards[end - 1], end = cards[end - 1], cards[end], end - 1
 
 
 @compiled

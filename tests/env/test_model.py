@@ -110,8 +110,9 @@ def test_keys_are_equal_just_when_observations_are(rules):
 
 def test_bad_input_is_refused_with_its_row():
     seen, draws = GameBatch("standard", range(3)).observe(), [DRAW] * 3
-    with pytest.raises(IllegalActionError, match="action 44 is illegal in row 2"):
-        transitions(seen, [DRAW, DRAW, 44], "standard")
+    for action in (44, 46, DRAW + 64, DRAW - 64, -1):
+        with pytest.raises(IllegalActionError, match=f"action {action} is illegal in row 2"):
+            transitions(seen, [DRAW, DRAW, action], "standard")
     with pytest.raises(ValueError, match="needs an rng"):
         transitions(seen, draws, "standard", skip_forced=True)
     with pytest.raises(ValueError, match="3 integers, one for each row"):
