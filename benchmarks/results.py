@@ -34,7 +34,7 @@ from .pages import fill, points, table
 
 DEALS = dict.fromkeys(PRESETS, 10_000) | {name: game.test_deals for name, game in GAMES.items()}
 SMALL_GAMES = [name for name, game in GAMES.items() if game.by_regret]
-BASELINE = Path(__file__).with_name("baseline")
+BASELINE = Path(pretrained.__file__).with_name("ppo-baseline")
 MINI_SEEDS = Path(__file__).with_name("seeds") / "mini"
 GIVEN = {
     **{name: UNTRAINED[name] for name in ("random", "greedy", "guide")},

@@ -14,6 +14,13 @@ SHIPPED = {
     "value": {"algo": "value"},
     "taught": {"algo": "taught"},
 }
+# Groups of seeds, each laid out as `pyramid train --suite --seeds` does.
+BASELINES = ("ppo-baseline",)
+
+
+def seeds_of(baseline: str, rules: Rules) -> list[Path]:
+    """The weights of each seed; none outside the suite's games."""
+    return sorted(Path(__file__).with_name(baseline).glob(f"{rules.name}/seed*.safetensors"))
 
 
 def weights_for(learner: str, rules: Rules) -> Path | None:

@@ -3,7 +3,9 @@
 import pytest
 from helpers import ROOT
 
-from pyramid_agents import evaluate
+from pyramid_agents import evaluate, pretrained
+from pyramid_agents.evaluation.suite.protocol import GAMES
+from pyramid_agents.learning.runs.checkpoints import load_checkpoint
 from pyramid_env import PRESETS
 
 SHIPPED = [path.stem for path in (ROOT / "agents/pretrained").glob("*.safetensors")]
@@ -41,6 +43,14 @@ def test_shipped_weights_reach_their_floor(name):
     (preset,) = (preset for preset in PRESETS if name.endswith(f"-{preset}"))
     spec = name.removesuffix(f"-{preset}")
     assert evaluate(spec, preset, deals, split="validation")[spec].wins >= floor
+
+
+@pytest.mark.parametrize("name", pretrained.BASELINES)
+def test_a_baseline_has_three_seeds_for_each_game_of_the_suite(name):
+    for preset, rules in PRESETS.items():
+        configs = [load_checkpoint(path).config for path in pretrained.seeds_of(name, rules)]
+        expected = [(rules, seed, 1_000_000) for seed in range(3) if preset in GAMES]
+        assert [(each.rules, each.seed, each.steps) for each in configs] == expected
 
 
 def test_the_planner_reaches_its_floor():
