@@ -33,7 +33,7 @@ _RANKS = np.arange(ACE, KING + 1, dtype=np.int8)
 
 
 class State(NamedTuple):
-    """Cards are ranks, and 0 is no card. Each field is `int8`, but for the last two."""
+    """Cards are ranks, and 0 is no card. Each field is `int8`, but for the last three."""
 
     pyramid: Array  # By position.
     stock: Array  # From its top, with 0 where a card is unseen.
@@ -43,11 +43,13 @@ class State(NamedTuple):
     redeals_left: Array
     legal: Array  # A bool for each action. None is legal once the game is over.
     steps: Array  # Since the deal, illegal ones included.
+    salt: Array  # Random bits from the deal, mixed into each key. They say nothing about any card.
 
 
 def deal(key: Array, rules: Rules) -> State:
     deck = jnp.int8([rank_of(card) for card in new_deck(DECK_SIZES[rules.rows])])
     size = PYRAMID_SIZES[rules.rows]
+    key, salt_key = jax.random.split(key)
     face_up = jax.random.permutation(key, deck)[: size + rules.open_stock]
     state = State(
         pyramid=jnp.pad(face_up[:size], (0, PYRAMID_SIZE - size)),
@@ -58,17 +60,22 @@ def deal(key: Array, rules: Rules) -> State:
         redeals_left=jnp.int8(rules.passes - 1),
         legal=jnp.zeros(ACTIONS, bool),
         steps=jnp.int32(0),
+        salt=jax.random.bits(salt_key, dtype=jnp.uint32),
     )
-    return state._replace(legal=_legal_actions(state, rules))
+    return varying_as(state.salt, state._replace(legal=_legal_actions(state, rules)))
 
 
 def play(key: Array, state: State, action: Array, rules: Rules) -> State:
     """Make a legal move. `key` picks the rank of any card that it turns up."""
-    drawn = _draw(state if rules.open_stock else _turn_up(key, state))
-    drawn = either(state.stock_count > 0, drawn, _redeal(state))
-    after = either(action == DRAW, drawn, _remove(state, action, rules))
-    after = _turn_up(key, after) if rules.open_stock else after
-    return after._replace(legal=_legal_actions(after, rules))
+    # A closed stock's card turns up as it is drawn, and an open stock's once it is on top.
+    ready_to_draw = state if rules.open_stock else _turn_up(key, state)
+    drawn = _draw(ready_to_draw)
+    redealt = _redeal(state)
+    removed = _remove(state, action, rules)
+    stock_turned = either(state.stock_count > 0, drawn, redealt)
+    moved = either(action == DRAW, stock_turned, removed)
+    shown = _turn_up(key, moved) if rules.open_stock else moved
+    return shown._replace(legal=_legal_actions(shown, rules))
 
 
 def playable(state: State, rules: Rules) -> Array:
@@ -92,6 +99,14 @@ def either(condition: Array, if_so: State, if_not: State) -> State:
     return State(*(jnp.where(condition, a, b) for a, b in zip(if_so, if_not, strict=True)))
 
 
+def varying_as(value: Array, state: State) -> State:
+    """The same state, of which `shard_map` knows that it differs between devices if `value` does.
+
+    A loop's carry must vary from its start, and a field that is made from constants does not.
+    """
+    return either(value == 0, state, state)
+
+
 def _legal_actions(state: State, rules: Rules) -> Array:
     ranks = playable(state, rules)
     ranks = jnp.where(ranks == NO_CARD, -KING, ranks)  # Or a King would pair with an empty slot.
@@ -104,7 +119,7 @@ def _legal_actions(state: State, rules: Rules) -> Array:
 
 
 def _remove(state: State, action: Array, rules: Rules) -> State:
-    first, second = jnp.int8(SLOT_PAIRS)[action]
+    first, second = jnp.int8(SLOT_PAIRS)[jnp.clip(action, 0, DRAW - 1)]
     if not rules.overlap:
         return _take(state, first, second)
     # The first slot's card may be exposed only once the second's has gone.
@@ -149,7 +164,10 @@ def _redeal(state: State) -> State:
 def _turn_up(key: Array, state: State) -> State:
     """If the top of the stock is unseen, it becomes any one of the unseen cards."""
     up_to_rank = _sums(state.unseen, _RANKS[:, None] <= _RANKS)
-    rank = ACE + _count(up_to_rank <= jax.random.uniform(key) * up_to_rank[-1])
+    unseen_count = up_to_rank[-1]
+    # No two cards of a game turn up at the same count, so one key can serve for them all.
+    card_key = jax.random.fold_in(key, state.salt + jnp.uint32(unseen_count))
+    rank = ACE + _count(up_to_rank <= jax.random.uniform(card_key) * unseen_count)
     seen = state._replace(
         stock=jnp.append(rank, state.stock[1:]), unseen=state.unseen - (rank == _RANKS)
     )

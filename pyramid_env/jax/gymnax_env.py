@@ -3,14 +3,13 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple, TypeAlias
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
 from .._support.checks import check_choice
 from .._support.errors import InputError
-from ..actions import ACTIONS
+from ..actions import ACTIONS, DRAW
 from ..engine.step import WIN_REWARD
 from ..envs.options import ILLEGAL_REWARD
 from ..envs.registration import MAX_EPISODE_STEPS
@@ -28,6 +27,10 @@ class Params(NamedTuple):
     """An episode is cut off after so many steps, which only illegal actions can reach."""
 
     max_steps_in_episode: int = MAX_EPISODE_STEPS
+
+    def replace(self, **changes: Any) -> "Params":
+        """A copy with some fields changed."""
+        return self._replace(**changes)
 
 
 class JaxPyramid:
@@ -55,18 +58,20 @@ class JaxPyramid:
     reset_env = reset
 
     def step(self, key: Array, state: State, action: Array, params: Params | None = None) -> Step:
-        """As `step_env`, but when the game ends, the observation and state are a new deal's."""
-        step_key, deal_key = jax.random.split(key)
-        _, state, reward, done, info = self.step_env(step_key, state, action, params)
-        state = deal_again(done, deal_key, state, self.rules)
-        return self.get_obs(state), state, reward, done, info
+        """As `step_env`, but when the game ends, the observation and state are a new deal's.
+
+        `info["final_observation"]` is the observation that `step_env` gives.
+        """
+        seen, state, reward, done, info = self.step_env(key, state, action, params)
+        state = deal_again(done, key, state, self.rules)
+        return self.get_obs(state), state, reward, done, info | {"final_observation": seen}
 
     def step_env(
         self, key: Array, state: State, action: Array, params: Params | None = None
     ) -> Step:
         """The observation, state, reward, `done` and `info`. A game that is over stays as it is."""
         rules = self.rules
-        is_legal = state.legal[action] & (action >= 0) & (action < ACTIONS)
+        is_legal = state.legal[jnp.clip(action, 0, DRAW)] & (action >= 0) & (action <= DRAW)
         illegal = ~is_legal & state.legal.any()
         after = dynamics.either(is_legal, dynamics.play(key, state, action, rules), state)
         after = after._replace(steps=state.steps + 1)
@@ -75,11 +80,13 @@ class JaxPyramid:
         earned = (dynamics.cards_left(state, rules) - left) / rules.cards_to_clear
         reward = jnp.where(illegal, ILLEGAL_REWARD, earned + WIN_REWARD * (is_legal & (left == 0)))
         truncated = after.steps >= (params or self.default_params).max_steps_in_episode
-        done = ~after.legal.any() | truncated
+        terminated = ~after.legal.any()
+        done = terminated | truncated
         info = {
             "is_success": left == 0,
             "cards_cleared": rules.cards_to_clear - jnp.int32(left),
             "illegal_action": illegal,
+            "terminated": terminated,
             "truncated": truncated,
             "discount": 1.0 - done,
         }
@@ -111,6 +118,7 @@ class JaxPyramid:
         if not (isinstance(observation, Mapping) and observation.keys() >= {*MEMORY_KEYS}):
             raise InputError("this needs a dict or flat observation, with the memory keys")
         seen = {key: jnp.asarray(values, jnp.int8) for key, values in observation.items()}
+        zeros = jnp.zeros_like(seen["stock_count"][..., 0])  # Under `shard_map`, these vary too.
         return State(
             pyramid=seen["pyramid"],
             stock=seen["stock"],
@@ -119,8 +127,15 @@ class JaxPyramid:
             stock_count=seen["stock_count"][..., 0],
             redeals_left=seen["redeals_left"][..., 0],
             legal=seen["action_mask"] > 0,
-            steps=jnp.zeros(seen["stock_count"].shape[:-1], jnp.int32),
+            steps=jnp.int32(zeros),
+            salt=jnp.uint32(zeros),
         )
+
+    def as_gymnax(self) -> Any:
+        """The same game as an `Environment` of the installed gymnax, for its wrappers."""
+        from .gymnax_adapter import GymnaxPyramid
+
+        return GymnaxPyramid(self)
 
     def action_space(self, params: Params | None = None) -> Any:
         """As one of gymnax's spaces, so this needs gymnax."""
@@ -132,7 +147,10 @@ class JaxPyramid:
         """As one of gymnax's spaces, so this needs gymnax."""
         from gymnax.environments import spaces
 
-        tops = {key: np.full(field.length, field.highest) for key, field in FIELDS.items()}
+        def box(highest: Any) -> Any:
+            return spaces.Box(np.zeros_like(highest), highest, highest.shape, jnp.int8)
+
+        tops = {key: np.full(size, top, np.int8) for key, (_, size, top) in FIELDS.items()}
         if self.obs_type == "flat":
-            return spaces.Box(0, np.concatenate([*tops.values()]), (OBSERVATION_BYTES,), jnp.int8)
-        return spaces.Dict({k: spaces.Box(0, top, top.shape, jnp.int8) for k, top in tops.items()})
+            return box(np.concatenate([*tops.values()]))
+        return spaces.Dict({key: box(top) for key, top in tops.items()})

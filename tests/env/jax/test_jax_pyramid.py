@@ -43,9 +43,10 @@ def player(rules):
         action = jax.random.categorical(move, 99.0 * seen["action_mask"] - 3 * np.eye(46)[DRAW])
         wild = jax.random.bernoulli(wild, 0.1)
         action = jax.numpy.where(wild, jax.random.randint(which, (), 0, 46), action)
-        after, _, *outcome = env.step_env(jax.random.split(card)[0], state, action)
-        *carried, reward, done, _ = env.step(card, state, action)
-        return tuple(carried), (seen, action, after, *outcome, reward, done, carried[0])
+        after, _, *outcome = env.step_env(card, state, action)
+        *carried, reward, done, info = env.step(card, state, action)
+        of_step = reward, done, info["final_observation"], carried[0]
+        return tuple(carried), (seen, action, after, *outcome, *of_step)
 
     def play(first, keys):
         return jax.lax.scan(step, env.reset(first), keys)[1]
@@ -58,7 +59,7 @@ def player(rules):
 @given(seed=st.integers(0, 2**31 - 1))
 def test_every_step_is_one_that_the_engine_makes(rules, seed):
     steps = player(rules)(keys_of(seed, GAMES), keys_of(seed + 1, GAMES, STEPS, 4))
-    seen, actions, after, reward, done, info, *of_step, shown = jax.tree.map(
+    seen, actions, after, reward, done, info, *of_step, final, shown = jax.tree.map(
         lambda each: np.array(each).reshape(GAMES * STEPS, *each.shape[2:]), steps
     )
     # The engine refuses any observation that no game gives. It turns other cards, for one reward.
@@ -77,7 +78,7 @@ def test_every_step_is_one_that_the_engine_makes(rules, seed):
     is_taken = (to_flat(ways.observations) == to_flat(after)[legal[ways.rows]]).all(axis=1)
     assert np.array_equal(ways.rows[is_taken], np.arange(len(legal)))
 
-    assert np.array_equal(of_step, [reward, done])
+    assert np.array_equal(of_step, [reward, done]) and plain(final) == plain(after)
     assert np.array_equal(to_flat(shown)[~done], to_flat(after)[~done])
     fresh = GameBatch(rules, [0]).observe()
     for key in ("coverage", "stock_count", "redeals_left", "waste"):
@@ -131,9 +132,9 @@ def test_state_of_takes_a_batch_in_either_form_and_needs_the_memory_keys():
 
 
 def test_gymnaxs_wrappers_fit():
-    from gymnax.wrappers.purerl import FlattenObservationWrapper, LogWrapper
+    from gymnax.wrappers import FlattenObservationWrapper, LogWrapper
 
-    env = LogWrapper(FlattenObservationWrapper(JaxPyramid("mini", obs_type="flat")))
+    env = LogWrapper(FlattenObservationWrapper(JaxPyramid("mini", obs_type="flat").as_gymnax()))
     params, keys = env.default_params, keys_of(0, 41, 8)
     seen, state = jax.vmap(env.reset, (0, None))(keys[0], params)
     assert env.observation_space(params).contains(seen[0]) and env.action_space(params).n == 46
@@ -141,9 +142,29 @@ def test_gymnaxs_wrappers_fit():
         actions = seen[:, :46].argmax(axis=1)
         seen, state, *_, info = jax.vmap(env.step, (0, 0, 0, None))(key, state, actions, params)
     assert 1.99 < info["returned_episode_returns"].max() < 2.01
-    plain_env = JaxPyramid()
-    spaces, (fields, _) = plain_env.observation_space().spaces, plain_env.reset(keys[0, 0])
-    assert all(spaces[key].contains(field) for key, field in fields.items())
+
+
+@pytest.mark.parametrize("obs_type", ["dict", "flat"])
+def test_gymnaxs_gym_wrapper_fits(obs_type):
+    from gymnax.wrappers import GymnaxToGymWrapper
+
+    env = GymnaxToGymWrapper(JaxPyramid("mini", obs_type).as_gymnax())
+    env.reset(seed=0)
+    seen, _, terminated, truncated, _ = env.step(DRAW)
+    assert jax.tree.map(np.array, seen) in env.observation_space and not (terminated or truncated)
+
+
+def test_as_gymnax_tells_an_end_from_a_cut_as_gymnaxs_own_step_does():
+    from gymnax.environments.environment import Environment
+
+    env, key = JaxPyramid("mini", "flat").as_gymnax(), jax.random.key(0)
+    params, (_, fresh) = env.default_params.replace(max_steps_in_episode=1), env.reset(key)
+    over = fresh._replace(legal=fresh.legal & False, steps=fresh.steps - 1)
+    for state, ends in [(fresh, [False, True]), (over, [True, False])]:
+        for step in (type(env).step, Environment.step):
+            seen, _, _, *flags, info = step(env, key, state, DRAW, params)
+            assert flags == ends and seen[:46].any()
+            assert info["final_observation"][:46].any() != ends[0]
 
 
 def test_the_manuals_examples_run(cli):
