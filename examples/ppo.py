@@ -159,11 +159,11 @@ def main(config: Config) -> None:
     out.parent.mkdir(parents=True, exist_ok=True)
     with out.with_suffix(".csv").open("w", newline="", buffering=1) as file:
         curve = csv.writer(file)
-        curve.writerow(["steps", "seconds", "win_rate"])
+        curve.writerow(["steps", "seconds", "win_rate", "rules"])
         for steps in train(player.policy, config):
             result = evaluate({"ppo": player}, config.rules, config.deals, split="validation")
             seconds, win_rate = time.monotonic() - started, result["ppo"].win_rate
-            curve.writerow([steps, round(seconds, 1), win_rate])
+            curve.writerow([steps, round(seconds, 1), win_rate, config.rules])
             print(f"{steps:>9,} decisions  {seconds:4.0f} s  {win_rate:.1%} of validation deals")
     torch.save(player.policy.state_dict(), out)
 

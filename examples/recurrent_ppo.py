@@ -253,11 +253,11 @@ def main(config: Config) -> None:
     blind = {"rules": config.rules, "deals": config.deals, "split": "validation", "memory": False}
     with out.with_suffix(".csv").open("w", newline="", buffering=1) as file:
         curve = csv.writer(file)
-        curve.writerow(["steps", "seconds", "win_rate"])
+        curve.writerow(["steps", "seconds", "win_rate", "rules"])
         for steps in train(player.policy, config):
             win_rate = evaluate({"recurrent": player}, **blind)["recurrent"].win_rate
             seconds = time.monotonic() - started
-            curve.writerow([steps, round(seconds, 1), win_rate])
+            curve.writerow([steps, round(seconds, 1), win_rate, config.rules])
             print(f"{steps:>9,} decisions  {seconds:4.0f} s  {win_rate:.1%} of validation deals")
     torch.save(player.policy.state_dict(), out)
 

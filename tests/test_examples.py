@@ -23,7 +23,7 @@ def test_ppo_writes_its_curve_and_repeats_under_a_seed(tmp_path, capsys):
         ppo.main(ppo.Config(seed, steps=200, out=out, deals=4, validations=2, games=4))
     assert "greedy" in capsys.readouterr().out
     header, *points = csv.reader((tmp_path / "weights/a.csv").read_text().splitlines())
-    assert header == ["steps", "seconds", "win_rate"]
+    assert header == ["steps", "seconds", "win_rate", "rules"] and points[0][3] == "standard"
     assert [point[0] for point in points] == ["0", "128", "256"]
     a, b, c = (ppo.Player("standard", tmp_path / f"weights/{n}.pt").policy.tags for n in "abc")
     assert torch.equal(a, b) and not torch.equal(a, c)

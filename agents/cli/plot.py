@@ -16,12 +16,14 @@ class Arguments:
     """Draw learning curves beside greedy and the ceiling, with a mean and a band for each group."""
 
     runs: tyro.conf.Positional[tuple[str, ...]]
-    """Run folders, checkpoints, shipped agents such as ppo-cards, and CSV files with the columns
-    steps and win_rate. name=run names one, and a quoted "name=runs/ppo-*" groups several."""
+    """Run folders, checkpoints, shipped agents such as ppo-cards, CSV files with the columns steps
+    and win_rate, and SB3's evaluations.npz. name=run names one, and a quoted "name=runs/ppo-*"
+    groups several."""
     out: Output = field(default_factory=lambda: OutputPath("curves.png"))
     """The figure. Its suffix picks PNG, PDF or SVG, and - sends a PNG to standard output."""
     rules: OptionalPreset = None
-    """The rules of CSV files and shipped agents; by default the other runs', or standard."""
+    """The rules that were played, which a file that names none needs. Shipped agents take these,
+    or the other runs', or else standard."""
     deals: Maybe[str] = None
     """How many validation deals greedy and the ceiling are measured on; by default the most that
     any run used."""

@@ -7,13 +7,14 @@ from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
 
-from pyramid_env import DeckError
+from pyramid_env import DeckError, Rules
 from pyramid_env._support.errors import InputError
 from pyramid_env.notation.decoding import MAX_BYTES, plain_text
 
 from ..._support.files import StorageError, read_limited
 
 Columns = tuple[str, str]  # The steps, then the win rate.
+Points = dict[int, float]  # The win rate at each step count.
 Row = tuple[int, list[str]]  # A line's number and its cells.
 
 # SB3's rollout/success_rate is left out: it counts wins in training, not on validation deals.
@@ -21,6 +22,8 @@ _USUAL_COLUMNS = [("steps", "win_rate"), ("time/total_timesteps", "eval/success_
 _SEPARATORS = ",;\t| "
 _NOT_DATA = ("#", "sep=")  # Comments, and Excel's hint.
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(?P<mark>[,. '])\d{3}(?:(?P=mark)\d{3})*")  # 1,250,000
+_NO_VALUE = {"", "nan", "-nan", "na", "n/a", "#n/a", "<na>", "null", "none"}  # As tools write it.
+_MONITOR_COLUMNS = ["r", "l", "t"]
 _MOST_SHOWN = 1000
 
 
@@ -33,8 +36,8 @@ def check_columns(columns: object) -> Columns:
     )
 
 
-def read_curve_csv(path: Path, columns: Columns | None = None) -> dict[int, float]:
-    """The win rate at each step count, from `columns` if the file has them, or the usual ones."""
+def read_curve_csv(path: Path, columns: Columns | None = None) -> tuple[Points, Rules | None]:
+    """The curve, from `columns` if the file has them or else the usual ones, and any rules."""
     data = read_limited(path, MAX_BYTES)
     try:
         return _read(plain_text(data).splitlines(), columns)
@@ -44,18 +47,24 @@ def read_curve_csv(path: Path, columns: Columns | None = None) -> dict[int, floa
         raise StorageError(f"{path}: {error}") from None
 
 
-def _read(lines: list[str], columns: Columns | None) -> dict[int, float]:
+def _read(lines: list[str], columns: Columns | None) -> tuple[Points, Rules | None]:
     """The header decides the separator. `csv.Sniffer` is misled by titles and decimal commas."""
     lines = ["" if line.lstrip(' \t"').startswith(_NOT_DATA) else f"{line}\n" for line in lines]
     for separator, rows in zip(_SEPARATORS, _tables(lines), strict=True):
         for at, (_, header) in enumerate(rows):
+            if header[:3] == _MONITOR_COLUMNS:
+                raise InputError(
+                    "it is SB3's monitor file, which lists training episodes; give the "
+                    "evaluations.npz that MaskableEvalCallback writes in its log_path"
+                )
             if places := _find_columns(header, columns):
                 first_line, first = rows[0]
                 if sum(map(_is_number, first)) == len(header):
                     raise InputError(f"line {first_line}: it has numbers above the header")
                 # Between spaces an empty cell vanishes, and the next would be read in its place.
                 fewest_cells = len(header) if separator == " " else max(places) + 1
-                return _points(header, rows[at + 1 :], fewest_cells, *places)
+                below = rows[at + 1 :]
+                return _points(header, below, fewest_cells, *places), _rules(header, below)
     wanted = " and ".join(columns or _USUAL_COLUMNS[0])
     raise InputError(
         f"its header must name the columns {wanted}, but {_found(lines)}. "
@@ -107,16 +116,16 @@ def _found(lines: list[str]) -> str:
 
 def _points(
     header: list[str], rows: list[Row], fewest_cells: int, steps_at: int, rate_at: int
-) -> dict[int, float]:
+) -> Points:
     unit = "%" if "%" in header[rate_at] else ""
     rates = "".join(cells[rate_at] for _, cells in rows if cells[rate_at:])
     decimal_marks = set(rates) & {",", "."}
-    points: dict[int, float] = {}
+    points: Points = {}
     for line, cells in rows:
         try:
             if any(cells[len(header) :]) or len(cells) < fewest_cells:
                 raise InputError(f"it has {len(cells)} cells, and the header {len(header)}")
-            if cells[rate_at]:  # A log may have rows for other measurements.
+            if cells[rate_at].lower().rstrip("%") not in _NO_VALUE:  # A log has other rows too.
                 steps, rate = _steps(cells[steps_at], decimal_marks), _rate(cells[rate_at] + unit)
                 if steps in points and (steps, rate) != next(reversed(points.items())):
                     raise InputError(
@@ -128,6 +137,16 @@ def _points(
     if not points:
         raise InputError("it has no win rates under its header")
     return points
+
+
+def _rules(header: list[str], rows: list[Row]) -> Rules | None:
+    """Those that a `rules` column names."""
+    places = [at for at, name in enumerate(header) if _key(name) == "rules"]
+    names = {cells[at] for _, cells in rows for at in places if cells[at:]}
+    found = {Rules.preset(name) for name in names if name.lower() not in _NO_VALUE}
+    if len(found) > 1:
+        raise InputError("it names more than one set of rules; give each run its own file")
+    return next(iter(found), None)
 
 
 def _steps(cell: str, decimal_marks: set[str]) -> int:

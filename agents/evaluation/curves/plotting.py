@@ -24,7 +24,7 @@ from ..reports.tables import decimals
 from .csv_reader import check_columns
 from .sources import RunCurve, load_curves
 
-_DEALS_FOR_CSV = 2000
+_USUAL_DEALS = 2000
 _LEAST_HEIGHT_INCHES = 3.6
 _MARKERS = "os^Dv"  # They tell lines apart in grey, and once the colours have run out.
 _FEW_DECADES = 2
@@ -44,12 +44,14 @@ def plot_curves(
     A group's line is the mean of its runs, and its band reaches from the lowest to the highest.
 
     Args:
-        runs: Run folders, checkpoints, shipped agents' names and CSV files, listed, named and
-            grouped like `evaluate`'s agents. Those with one name make a group.
+        runs: Run folders, checkpoints, shipped agents' names, CSV files and SB3's
+            `evaluations.npz`, listed, named and grouped like `evaluate`'s agents. Those with one
+            name make a group.
         out: Write the figure here, as PNG, PDF or SVG by the suffix.
-        rules: The rules of CSV files and shipped agents. By default the other runs', or `standard`.
+        rules: The rules that were played, which a file that names none needs. Shipped agents take
+            these, or the other runs', or else `standard`.
         deals: The validation deals for greedy and the ceiling. By default the most that any run
-            used, or 2,000 if all are CSV files.
+            used, or 2,000 if none says.
         log_steps: Make the step axis logarithmic, with a short linear stretch down to step 0.
         columns: The names of the steps and the win rate in CSV files, such as `("Step", "Value")`.
             Run folders, and files that lack them, are read as usual.
@@ -61,7 +63,7 @@ def plot_curves(
     curves = [curve for group in groups.values() for curve in group]
     if deals is None:
         used = (curve.config.validation_deals for curve in curves if curve.config)
-        deals = max(used, default=_DEALS_FOR_CSV)
+        deals = max(used, default=_USUAL_DEALS)
 
     figure = Figure(layout="constrained")
     axes = figure.subplots()

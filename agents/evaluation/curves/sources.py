@@ -1,4 +1,4 @@
-"""Finding the learning curves of run folders, checkpoints, shipped agents and CSV files."""
+"""Finding the learning curves of run folders, checkpoints, shipped agents and users' files."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -17,23 +17,31 @@ from ...learning.config import Config
 from ...learning.runs.folder import Run
 from ..lineup import Agents, listed
 from .csv_reader import Columns, read_curve_csv
+from .npz_reader import read_evaluations
 
 
 @dataclass(frozen=True, eq=False)
 class RunCurve:
-    """One run's win rates, at rising step counts. A user's CSV file has no config."""
+    """One run's win rates, at rising step counts. A user's file has no config."""
 
     path: Path
     steps: NDArray[np.int64]
     win_rates: NDArray[np.float64]
+    rules: Rules | None
     config: Config | None
 
     @classmethod
-    def of(cls, path: Path, points: Mapping[int, float], config: Config | None) -> "RunCurve":
+    def of(
+        cls,
+        path: Path,
+        points: Mapping[int, float],
+        rules: Rules | None = None,
+        config: Config | None = None,
+    ) -> "RunCurve":
         if not points:
             raise StorageError(f"{path} has no validations yet, so it has no curve")
         steps = sorted(points)
-        return cls(path, np.array(steps), np.array([points[step] for step in steps]), config)
+        return cls(path, np.array(steps), np.array([points[step] for step in steps]), rules, config)
 
 
 def load_curves(
@@ -59,9 +67,14 @@ def load_curves(
 
 
 def _shared_rules(curves: list[RunCurve], wanted: Rules | None) -> Rules:
-    stated = [(curve.path, curve.config.rules) for curve in curves if curve.config]
+    stated = [(curve.path, curve.rules) for curve in curves if curve.rules]
     if wanted:
         stated.insert(0, (Path("the figure"), wanted))
+    elif unstated := [curve.path for curve in curves if not curve.rules]:
+        raise InputError(
+            f"{unstated[0]} does not say which rules were played; "
+            "name them with --rules, or in Python with rules="
+        )
     for path, rules in stated:
         if rules != stated[0][1]:
             raise InputError(
@@ -78,22 +91,25 @@ def _load(source: Any, columns: Columns | None) -> RunCurve:
     if not source or not path.exists():
         raise InputError(
             f"there is no run {str(source)!r}. Give a run folder, a checkpoint, a CSV file, "
-            f"or one of {', '.join(pretrained.SHIPPED)}"
+            f"SB3's evaluations.npz, or one of {', '.join(pretrained.SHIPPED)}"
         )
     if path.is_dir():
         return _from_run(Run(path))
     if path.suffix == ".safetensors":
         return _from_checkpoint(path)
+    if path.suffix.lower() == ".npz":
+        return RunCurve.of(path, read_evaluations(path))
     run = Run(path.parent)
     if path == run.curve_csv and run.latest.exists():
         return _from_run(run)  # The folder knows the rules.
-    return RunCurve.of(path, read_curve_csv(path, columns), None)
+    return RunCurve.of(path, *read_curve_csv(path, columns))
 
 
 def _from_run(run: Run) -> RunCurve:
     config = run.read_config()
     if run.curve_csv.exists():
-        return RunCurve.of(run.curve_csv, read_curve_csv(run.curve_csv), config)
+        points, _ = read_curve_csv(run.curve_csv)
+        return RunCurve.of(run.curve_csv, points, config.rules, config)
     return _from_checkpoint(run.latest if run.latest.exists() else run.best)
 
 
@@ -103,4 +119,4 @@ def _from_checkpoint(path: Path) -> RunCurve:
 
     checkpoint = load_checkpoint(path)
     points = {point.steps: point.win_rate for point in checkpoint.progress.validations}
-    return RunCurve.of(path, points, checkpoint.config)
+    return RunCurve.of(path, points, checkpoint.config.rules, checkpoint.config)

@@ -12,7 +12,7 @@ from pyramid_agents.evaluation.curves.csv_reader import read_curve_csv
 def read(folder, content, columns=None):
     path = folder / "mine.csv"
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    return read_curve_csv(path, columns)
+    return read_curve_csv(path, columns)[0]
 
 
 @pytest.mark.parametrize(
@@ -26,6 +26,7 @@ def read(folder, content, columns=None):
         "\n\n# seed 0\n steps , win_rate \n\n 0 , 0 \n 2000.0 , 2.5e-1 \n\n",
         ",steps,win_rate,loss\n0,0,0.0,\n1,1000,,0.7\n2,2000,0.25,0.6\n",
         '"steps","win_rate"\n"2,000","0.25"\n"0","0"\n',
+        "steps,win_rate\n0,0\n500,NaN\n600,nan\n700,NA\nNA,#N/A\n900,<NA>\n2000,0.25\n",
         "steps   win_rate\n0       0.000\n2000.000    0.250\n",
         "steps,train_win_rate,win_rate\n0,0.5,0\n2000,0.75,0.25\n",
         "steps|win rate (%)\n0|0\n2000|25\n2000|25\n",
@@ -55,7 +56,11 @@ def test_a_curve_is_read_however_it_was_saved(tmp_path, content):
         ("steps,win_rate,Win Rate\n0,0.1,0.2", "steps and win_rate, once each"),
         ("steps,train_win_rate\n0,0.1", "must name the columns"),
         ("steps,win_rate\n0,0.5\n\n10,34.2", "line 4: win_rate must be a share.*'34.2'"),
-        ("steps,win_rate\n0,nan", "line 2: win_rate"),
+        ("steps,win_rate\n0,nan", "no win rates"),
+        ("steps,win_rate\n0,inf", "line 2: win_rate"),
+        ('#{"t_start": 1.5, "env_id": null}\nr,l,t\n0.5,40,0.1', "give the evaluations.npz"),
+        ("steps,win_rate,rules\n0,0.1,mini\n9,0.2,small", "more than one set of rules"),
+        ("steps,win_rate,rules\n0,0.1,tiny", "rules must be one of.*'tiny'"),
         ("steps,win_rate\n0,-0.1", "line 2: win_rate"),
         ("steps,win_rate\n1.5,0.1", "line 2: steps must be a whole number"),
         ("steps,win_rate\ninf,0.1", "line 2: steps"),
@@ -129,7 +134,7 @@ def test_what_a_csv_writer_saves_comes_back(tmp_path, points, columns, separator
             writer.writerow(
                 {"steps": steps, "seconds": 1, "win_rate": str(rate).replace(".", mark)}
             )
-    assert read_curve_csv(tmp_path / "c.csv") == points
+    assert read_curve_csv(tmp_path / "c.csv") == (points, None)
 
 
 @pytest.mark.parametrize(

@@ -21,8 +21,9 @@ ODD_NAME = "_a $\\b$ <i>"
 
 @pytest.fixture
 def seeds(cli):
-    Path("0.csv").write_text("steps,win_rate\n0,0\n1000,0.4\n4000,0.4\n")
-    Path("1.csv").write_text("steps,win_rate\n0,0.1\n2000,0.3\n8000,0.6\n")
+    header = "steps,win_rate,rules\n"
+    Path("0.csv").write_text(header + "0,0,standard\n1000,0.4,\n4000,0.4,\n")
+    Path("1.csv").write_text(header + "0,0.1,standard\n2000,0.3,\n8000,0.6,\n")
 
 
 def line_of(figure, name):
@@ -88,7 +89,7 @@ def open_stock_run(seeds):
 
 def test_shipped_agents_greedy_and_the_ceiling_follow_the_runs_rules_and_deals(open_stock_run):
     result = evaluate("greedy,ceiling=oracle", "open-stock", 70, split="validation")
-    figure = plot_curves(["1.csv", "open"])
+    figure = plot_curves(["open"])
     for name in result:
         assert line_of(figure, name)[1] == [result[name].win_rate] * 2
     assert line_of(plot_curves(["value", "open"], deals=1), "value") == validations_of(
@@ -115,7 +116,7 @@ def test_shipped_agents_greedy_and_the_ceiling_follow_the_runs_rules_and_deals(o
 )
 def test_plot_refuses_with_the_cause(cli, open_stock_run, arguments, cause):
     shutil.copytree(OLD_RUN, "standard")
-    Path("late.txt").write_text("steps,win_rate\n5000,0.1")
+    Path("late.txt").write_text("steps,win_rate,rules\n5000,0.1,standard")
     status, out, err = cli("plot", *arguments.split())
     assert (status, out) == (2, "") and cause in err and not Path("curves.png").exists()
 
