@@ -25,6 +25,8 @@ from numba.core import caching
 from numba.core.compiler import CompileResult
 from numba.core.serialize import dumps
 
+from .interrupts import signals_held
+
 _PROJECT_IMPORT = re.compile(r"^from (\.[\w.]*|pyramid_env[\w.]*) import", re.MULTILINE)
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 
@@ -38,6 +40,7 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
         self._origin = f"{_source_digest(function.__module__)} {numba.__version__} {np.__version__}"
 
     def load_overload(self, signature: Any, context: Any) -> Any:
+        _shield_callbacks(context.codegen()._engine)
         for folder in self._folders():
             with contextlib.suppress(OSError):
                 stored = self._path(folder, signature, context.codegen()).read_bytes()
@@ -77,6 +80,15 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
 
     def _checksum(self, code: bytes) -> bytes:
         return hashlib.sha256(self._origin.encode() + code).digest()
+
+
+@functools.cache
+def _shield_callbacks(engine: Any) -> None:
+    """LLVM calls back into Python to fetch cached code and to hand over new code.
+
+    ctypes would swallow a `KeyboardInterrupt` there, and the process would run code that is absent.
+    """
+    engine.finalize_object = signals_held()(engine.finalize_object)
 
 
 @functools.cache

@@ -98,3 +98,31 @@ def test_turning_the_compiler_off_is_refused_by_name():
         text=True,
     )
     assert "cannot run with NUMBA_DISABLE_JIT" in done.stderr.splitlines()[-1]
+
+
+STOPPED_IN_A_HOOK = """
+import signal
+from numba.core.codegen import JITCodeLibrary as Library
+
+def hook(module, *code, usual=Library.{hook}):
+    if "outer" in module.name and not sent:
+        sent.append(True)
+        signal.raise_signal(signal.{name})
+    return usual(module, *code)
+
+sent, Library.{hook} = [], staticmethod(hook)
+signal.signal(signal.SIGTERM, signal.default_int_handler)
+from sample.outer import outer
+try:
+    outer(0)
+except KeyboardInterrupt:
+    assert signal.getsignal(signal.{name}) is signal.default_int_handler
+    print(100 + outer(0))
+"""
+
+
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM"])
+def test_a_signal_inside_llvms_callbacks_is_neither_lost_nor_fatal(kernels, name):
+    for hook, compiles in [("_object_compiled_hook", True), ("_object_getbuffer_hook", False)]:
+        code = STOPPED_IN_A_HOOK.format(hook=hook, name=name)
+        assert call_kernel(kernels, code) == (101, compiles)
