@@ -27,13 +27,24 @@ _TOP_LAST = (
     f"|top{_TO}(?:last|end|right)"  # top at the end
     "|reversed?|backwards?"
 )
+_OTHER_LAYOUT = "right to left|by columns?|stock (?:first|then|before)"
 _OTHER_ORDER = (
-    "right to left|by columns?|stock (?:first|then|before)"
+    f"{_OTHER_LAYOUT}"
     f"|^(?:{_PARTS['Stock']}|draw draw) (?:.* )?(?:{_PARTS['Pyramid']})$"  # stock1,stock2,row1
+)
+_ANY_ORDER = f"{_TOP_LAST}|{_OTHER_LAYOUT}"
+# What shows that such a phrase is about the cards: a word after it, or one anywhere near it.
+_AFTER_AN_ORDER = (
+    f"{_FILLER}|as|at|because|but|for|from|here|i|if|it|like|not|on|per|since|so|then|this|to|with"
+)
+_ABOUT_THE_CARDS = (
+    rf"{PART_WORD}|cards?|piles?|(?:order|sequence|list|writ|typ|enter|cop|export|sav|read|deal)\w*"
 )
 
 _WORD = re.compile(r"[^\W\d_]+")
 _BETWEEN_JOINED_WORDS = re.compile(r"(?<=[a-z])(?=[A-Z])")  # drawPile
+_WORD_OR_PAUSE = re.compile(r"[^\W\d_]+|[\d,;:(.!]| - ")
+_NAME_OF_A_DECK = re.compile(r"\b(?:deck|deal|game|hand)\W{0,3}\d+")  # Deck #3
 _NUMBER_AT_THE_END = re.compile(r"(?<!\d)(\d{1,19})\W{0,3}$")  # Row (3):
 
 
@@ -47,7 +58,12 @@ class Label(NamedTuple):
 
 @functools.lru_cache(maxsize=1024)
 def read_label(text: str) -> Label:
-    words = " ".join(_WORD.findall(_BETWEEN_JOINED_WORDS.sub(" ", text).lower()))
+    spaced = _BETWEEN_JOINED_WORDS.sub(" ", text).lower()
+    found = _NUMBER_AT_THE_END.search(text)
+    number = int(found[1]) if found else None
+    if _only_sounds_like_an_order(spaced):
+        return Label(None, False, None, False, number)
+    words = " ".join(_WORD.findall(spaced))
     rest, firsts = re.subn(rf"\b(?:from{_TO})?(?:{_TOP_FIRST})\b", "", words)
     rest, lasts = re.subn(rf"\b(?:from{_TO})?(?:{_TOP_LAST})\b", "", rest)
     parts = [part for part, names in _PARTS.items() if re.search(rf"\b(?:{names})\b", rest)]
@@ -55,6 +71,13 @@ def read_label(text: str) -> Label:
     known = len(piles) < 2 and not re.sub(rf"\b(?:{PART_WORD}|{_FILLER})\b", "", rest).strip()
     part = parts[0] if parts and (known or piles == {"Pyramid"}) else None
     doubtful = bool(re.search(_OTHER_ORDER, rest) or (lasts and not (known and piles)))
-    number = _NUMBER_AT_THE_END.search(text)
     top_last = bool(lasts) if lasts or firsts else None
-    return Label(part, known, top_last, doubtful, int(number[1]) if number else None)
+    return Label(part, known, top_last, doubtful, number)
+
+
+def _only_sounds_like_an_order(text: str) -> bool:
+    """As in `bottom up solver test`, where the phrase runs on into words about something else."""
+    words = " ".join(_WORD_OR_PAUSE.findall(_NAME_OF_A_DECK.sub(",", text)))
+    rest, count = re.subn(rf"\b(?>{_ANY_ORDER}) (?=[a-z])(?!(?:{_AFTER_AN_ORDER})\b)", "", words)
+    is_about_cards = re.search(rf"\b(?:{_ANY_ORDER}|{_ABOUT_THE_CARDS})\b", rest)
+    return count > 0 and not is_about_cards and len(_WORD.findall(rest)) > 1

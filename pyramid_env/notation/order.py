@@ -113,4 +113,6 @@ def _hints_at_another_order(cut: list[int], count: int, size: Size) -> bool:
     apart = count == size.deck and size.stock in cut and size.pyramid not in cut
     apart &= len(cut) <= size.rows
     fits_rows = {at for at in cut if at < size.pyramid} <= {*_row_ends(size, False)}
-    return (stairs and not fits_rows) or (apart and not is_wrapped)
+    has_misplaced_rows = stairs and not fits_rows
+    starts_with_a_stock = apart and not is_wrapped
+    return has_misplaced_rows or starts_with_a_stock

@@ -70,7 +70,7 @@ def read_position(
 ) -> Position:
     """The position in some text or in the bytes of a file. A deck is one before any move.
 
-    So is a whole pyramid alone, with all of the stock unseen.
+    So is a whole pyramid alone, with all of the stock unseen, or with an open stock's top card.
     Raises `DeckError`, or its kind `PositionError`, with the cause. `stock_top` is as for
     `read_decks`.
     """
@@ -110,11 +110,15 @@ def _read(text: str, rules: Rules, top_last: bool) -> Position:
     labels = [name or text for _, name, text in fields]
     stock_labels = [label for label in labels if read_label(label).part == "Stock"]
     is_untouched = all(card.card != NO_CARD for card in piles["Pyramid"]) and not any(
-        piles[part] for part in ("Stock", "Waste", "Removed")
+        piles[part] for part in ("Waste", "Removed")
     )
-    if is_untouched and not stock_labels:
+    if is_untouched and not (stock_labels or piles["Stock"]):
         pyramid = _pyramid(piles["Pyramid"], size)
         return Position(rules, pyramid, pass_number=_pass_number(fields, rules))
+    is_counted = any(_UNSEEN_COUNT.search(text) for _, _, text in fields)
+    shows_one_card = len(piles["Stock"]) == 1 and not is_counted
+    if is_untouched and shows_one_card and _pass_number(fields, rules) == 1:
+        return _start_of_an_open_stock(piles, fields, rules)
     # An empty stock has to be stated, and `Stock (18):` does not state that.
     if not piles["Stock"] and all(re.search("[1-9]", label) for label in stock_labels):
         raise PositionError("there is no stock; add `Stock:` and its cards, or `Stock: 18 unseen`")
@@ -133,13 +137,31 @@ def _read(text: str, rules: Rules, top_last: bool) -> Position:
     return Position(rules, pyramid, waste, known, removed, _pass_number(fields, rules))
 
 
+def _start_of_an_open_stock(
+    piles: dict[str, list[Written]], fields: list[Field], rules: Rules
+) -> Position:
+    size = SIZES[rules.rows]
+    pyramid = _pyramid(piles["Pyramid"], size)
+    _refuse_counts(fields, has_suits=any(map(suit_of, pyramid)))
+    if not rules.open_stock:
+        raise PositionError(
+            f"{piles['Stock'][0].place}: under {rules.name} the stock is face down. Give the rules "
+            f"open-stock, or put a drawn card under `Waste:`, with `Stock: {size.stock - 1} unseen`"
+        )
+    return Position(rules, pyramid, stock=_cards_of(piles["Stock"]))
+
+
 def _piles(fields: list[Field], size: Size) -> dict[str, list[Written]]:
     cards = list(scan(_card_fields(fields), _read_word, False, MOST_CHARACTERS**2, size.ranks))
     has_pyramid = any(card.label.part == "Pyramid" for card in cards)
-    unnamed = {None: "Pyramid", "Deck": "Stock" if has_pyramid else "Pyramid"}
-    piles = defaultdict(list)
+    piles = defaultdict[str, list[Written]](list)
     for card in cards:
-        part = unnamed.get(card.label.part) or str(card.label.part)
+        part = card.label.part or "Pyramid"
+        if part == "Deck":  # It names the first cards, or those that a pyramid leaves.
+            is_after_a_pyramid = len(piles["Pyramid"]) == size.pyramid and (
+                card.label is not piles["Pyramid"][-1].label
+            )
+            part = "Stock" if has_pyramid or is_after_a_pyramid else "Pyramid"
         if card.title and (card is not cards[0] or part != "Pyramid"):
             raise PositionError(f"{card.title} is not a label or a row of cards; {_LABELS}")
         if part == "Pass":

@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Iterator
 from functools import partial
-from itertools import islice
+from itertools import groupby, islice
 
 from .._support.checks import check_choice
 from ..cards import card_text
@@ -52,11 +52,18 @@ def as_deck(deck: str | Deck, rules: Rules | None = None) -> Deck:
 
 
 def is_pyramid_alone(text: str, size: Size) -> bool:
-    """Whether its cards are a pyramid's worth, or are drawn as about one of any size."""
+    """Whether its cards are a pyramid's worth, or are drawn as about one of any size.
+
+    It may have the stock's top card beside it, under a label of its own.
+    """
     try:
         cards = list(islice(next(_readings(text, size)), size.deck))
     except DeckError:
         return False
+    for _, pile in groupby(cards, lambda card: id(card.label)):
+        first, *others = pile
+        if not others and first.label.part in ("Stock", "Deck") and len(cards) == size.pyramid + 1:
+            return True
     count, drawn = len(cards), SIZES.get(sum("\n" in card.gap for card in cards))
     is_deck = count in DECK_SIZES[FEWEST_ROWS:] and not find_fault([c.card for c in cards], count)
     if is_deck or any(card.label.part == "Stock" for card in cards):

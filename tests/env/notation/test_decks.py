@@ -261,3 +261,40 @@ def test_a_spreadsheet_may_number_any_count_of_decks(first):
     assert [str(deck).split() for deck in read_decks("\n".join(rows))] == [
         *map(deck_of, range(120))
     ]
+
+
+@pytest.mark.parametrize(
+    "title",
+    [
+        "bottom up solver test",
+        "Good stock then bad luck",
+        "Bottom-up tree search, deal 12",
+        "Reverse engineering practice",
+        "backwards compatibility check",
+        "My right to left handed friend",
+    ],
+)
+def test_a_title_that_only_sounds_like_an_order_is_skipped(title):
+    for text in (f"{title}\n{DEAL_0}", f"# {title}\n{DEAL_0}", f'{DEAL_0},"{title}"'):
+        assert read_decks(text) == read_decks(DEAL_0)
+
+
+@pytest.mark.parametrize(
+    "title",
+    [
+        "bottom up",
+        "stock then pyramid",
+        "stock then the big triangle",
+        "stock first please",
+        "Stock first 24 then 28",
+        "typed bottom up last night",
+        "backwards, sorry everyone",
+        "reversed because my phone shows them so",
+        "Reversed phone app export",
+        "bottom up solver test, stock reversed",
+    ],
+)
+def test_a_title_that_may_give_another_order_is_refused(title):
+    for text in (f"{title}\n{DEAL_0}", f"# {title}\n{DEAL_0}", f'{DEAL_0},"{title}"'):
+        with pytest.raises(DeckError, match="in doubt"):
+            read_decks(text)

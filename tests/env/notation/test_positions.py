@@ -14,6 +14,7 @@ from pyramid_env import (
     Position,
     PositionError,
     Rules,
+    card_text,
     observe_position,
     read_decks,
     read_position,
@@ -164,12 +165,34 @@ def test_a_pyramid_alone_is_the_start_of_a_game(rows, label):
             read_decks(label + text, rules=rules)
 
 
+@pytest.mark.parametrize("rows", [4, 7])
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "{rows}\nDraw: {top}",
+        "{rows}\nStock: {top}",
+        "Game 12\n{rows}\n\ndeck {top}",
+        "Stock: {top}\nPyramid:\n{rows}\nWaste:\nPass: 1",
+    ],
+)
+def test_a_pyramid_and_one_stock_card_start_an_open_stock_game(rows, layout):
+    rules = Rules(rows=rows, open_stock=True)
+    start = Game(rules, 0).position()
+    text = layout.format(rows="\n".join(bare_rows(rows)), top=card_text(*start.stock))
+    assert read_position(text, rules) == start
+    with pytest.raises(PositionError, match="the stock is face down"):
+        read_position(text, Rules(rows=rows))
+
+
 BARE = "\n".join(bare_rows(7))
 
 
 @pytest.mark.parametrize(
     ("text", "rules", "cause"),
     [
+        (BARE + "\nStock: 7", "open-stock", "a card or a count"),
+        (BARE + "\nStock: Tc 4s", "open-stock", "30 cards where a deck has 52"),
+        (BARE + "\nStock: Tc 0 unseen", "open-stock", "cards leave in pairs"),
         (BARE, "open-stock", "top of the stock is face up; name it.*`Stock: .. 23 unseen`"),
         (BARE.replace("Jd ", ""), "standard", "rows of 1, 2, 3, 4, 4, 6, 7"),
         (BARE.replace("Jd", "Kc"), "standard", "Kc is there more than once"),
