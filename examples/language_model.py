@@ -20,7 +20,14 @@ from pyramid_agents import TextAgent, evaluate, save_result, terminal_table
 
 # Any other reason, such as `error`, `abort` or `content_filter`, is the server's doing.
 MODELS_OWN_ENDS = (None, "stop", "length", "eos", "eos_token", "end_turn", "tool_calls")
-NO_MAX_TOKENS = "max_completion_tokens|max_tokens.*support|support.*max_tokens"
+# These refuse the option itself. A message about its value may name both options too.
+NO_MAX_TOKENS = re.compile(
+    r"(unsupported|unknown|unrecognized) (parameter|field|request argument)[a-z ]*\W+max_tokens"
+    r"|max_tokens\W+is (not |un)supported|use\W+max_completion_tokens",
+    re.IGNORECASE,
+)
+CUT_OFF = "output limit was reached"
+NEVER_ENDS = "<think>"  # For a cut-off answer: no move is read from unfinished reasoning.
 
 
 @dataclass(frozen=True)
@@ -101,6 +108,8 @@ class Server:
                 model=self.config.model, messages=[{"role": "user", "content": prompt}], **options
             ).choices[0]
         except BadRequestError as error:
+            if CUT_OFF in error.message:
+                return NEVER_ENDS
             if (others := without_refused(options, error.message)) == options:
                 raise
             if self.options is options:  # Or another request has seen to it.
@@ -110,14 +119,13 @@ class Server:
         text = choice.message.content or ""
         if isinstance(text, list):
             text = "".join(chunk["text"] for chunk in text if chunk["type"] == "text")
-        # No move is read from reasoning that never ends, and what was cut off is just that.
-        return text + "<think>" if choice.finish_reason == "length" else text
+        return text + NEVER_ENDS if choice.finish_reason == "length" else text
 
 
 def without_refused(options: dict[str, Any], message: str) -> dict[str, Any]:
     others = dict(options)
     # Not for a limit that is only too high, since some servers ignore the other name.
-    if "max_tokens" in options and re.search(NO_MAX_TOKENS, message):
+    if "max_tokens" in options and NO_MAX_TOKENS.search(message):
         others["max_completion_tokens"] = others.pop("max_tokens")
     if options.get("temperature") == 0 and "temperature" in message.lower():
         del others["temperature"]

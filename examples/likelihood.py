@@ -16,7 +16,7 @@ from typing import Any
 import rich
 import torch
 import tyro
-from transformers import AutoModelForCausalLM, AutoTokenizer
+from transformers import AutoModelForCausalLM, AutoTokenizer, Cache
 
 from pyramid_agents import TextAgent, evaluate, save_result, terminal_table
 from pyramid_env import rules_text
@@ -45,7 +45,7 @@ class Config:
 
 
 class Likeliest:
-    """A `complete` for `TextAgent`. It reads the rules once, and each table once."""
+    """A `complete` for `TextAgent`. With attention, it reads the rules and each table once."""
 
     def __init__(self, config: Config) -> None:
         self.per_character = config.per_character
@@ -56,7 +56,9 @@ class Likeliest:
         rules = rules_text(config.rules)
         pairs = zip(self.encode(rules, ""), self.encode(f"{rules}\n\nPyramid", ""), strict=False)
         self.rules = [token for token, _ in takewhile(lambda pair: pair[0] == pair[1], pairs)]
-        self.rules_cache = self.read(self.rules, None).cache
+        cache = self.read(self.rules, None).get("cache")
+        # A recurrent layer, such as Mamba's, goes on rightly from its cache only a token at a time.
+        self.rules_cache = cache if isinstance(cache, Cache) and not any(cache.is_linear) else None
 
     def __call__(self, prompts: list[str]) -> Iterator[str]:
         for prompt in prompts:
@@ -69,12 +71,16 @@ class Likeliest:
     def log_likelihoods(self, prompt: str, moves: list[str]) -> list[float]:
         """Of each move as the rest of an answer that starts with `Move:`."""
         start = self.encode(prompt, "Move:")
-        cache = self.read(start[len(self.rules) : -1], self.rules_cache).cache
+        cache, cached = None, 0
+        if self.rules_cache is not None:
+            cached = len(start) - 1
+            cache = self.read(start[len(self.rules) : cached], self.rules_cache).cache
         scores = []
         for move in moves:
-            tokens = self.encode(prompt, f"Move: {move}")[len(start) - 1 :]
-            logits = self.read(tokens[:-1], cache, keep=len(tokens) - 1).logits[0].float()
-            scores.append(logits.log_softmax(-1)[range(len(logits)), tokens[1:]].sum().item())
+            tokens = self.encode(prompt, f"Move: {move}")
+            own = tokens[len(start) :]
+            logits = self.read(tokens[cached:-1], cache, len(own)).logits[0, -len(own) :].float()
+            scores.append(logits.log_softmax(-1)[range(len(own)), own].sum().item())
         return scores
 
     def encode(self, prompt: str, answer: str) -> list[int]:

@@ -1,6 +1,7 @@
 """examples/language_model.py, with the real client and a server that the test starts."""
 
 import json
+import runpy
 import signal
 import subprocess
 import sys
@@ -15,6 +16,8 @@ from helpers import ROOT
 from pyramid_agents import load_result
 
 pytestmark = pytest.mark.slow
+
+CUT_OFF = "Could not finish the message because max_tokens or model output limit was reached."
 
 
 def reply(content, finish_reason="stop"):
@@ -102,7 +105,9 @@ def test_a_fussy_server_that_fails_now_and_then_costs_the_model_nothing(server):
     assert {each["max_completion_tokens"] for each in taken} == {4096}
 
 
-@pytest.mark.parametrize("answer", [reply(None), reply("Move: draw", "length")])
+@pytest.mark.parametrize(
+    "answer", [reply(None), reply("Move: draw", "length"), failure(400, CUT_OFF)]
+)
 def test_an_empty_or_cut_off_answer_is_unread(server, answer):
     server.quirk = lambda request, number: answer
     assert run(server).returncode == 0
@@ -118,6 +123,22 @@ def test_a_servers_error_fails_the_model_and_stays_text(server, status):
     assert r"too high \x1b[2J[bold]" in " ".join(done.stdout.split())
     assert "\x1b" not in done.stdout + done.stderr
     assert all("max_tokens" in request for request in server.requests)
+
+
+@pytest.mark.parametrize(
+    ("message", "is_unknown"),
+    [
+        ("'max_tokens' is not supported with this model. Use 'max_completion_tokens'.", True),
+        ("Unrecognized request argument supplied: max_tokens", True),
+        ("'max_tokens' or 'max_completion_tokens' is too large: 4096.", False),
+        ("max_tokens is too large: 4096. This model supports at most 2048 tokens.", False),
+        ("max_completion_tokens is too large, and max_tokens of 4096 is not supported", False),
+    ],
+)
+def test_a_limit_that_is_too_large_is_not_taken_for_an_unknown_option(message, is_unknown):
+    without_refused = runpy.run_path(str(ROOT / "examples/language_model.py"))["without_refused"]
+    name = "max_completion_tokens" if is_unknown else "max_tokens"
+    assert without_refused({"max_tokens": 4096}, message) == {name: 4096}
 
 
 def test_no_answer_is_paid_for_twice_after_a_failure_and_ctrl_c(server):

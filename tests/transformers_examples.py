@@ -1,4 +1,4 @@
-"""`make examples` runs this: the two examples that need Transformers, on a tiny model made here."""
+"""`make examples` runs this: the two examples that need Transformers, on tiny models made here."""
 
 import json
 import sys
@@ -6,7 +6,15 @@ from pathlib import Path
 
 import torch
 from tokenizers import ByteLevelBPETokenizer
-from transformers import LlamaConfig, LlamaForCausalLM, PreTrainedTokenizerFast
+from transformers import (
+    AutoModelForCausalLM,
+    AutoTokenizer,
+    LlamaConfig,
+    LlamaForCausalLM,
+    MambaConfig,
+    PreTrainedTokenizerFast,
+    RwkvConfig,
+)
 from trl.chat_template_utils import qwen2_5_chat_template
 
 from pyramid_agents import load_result
@@ -59,8 +67,17 @@ def make_model():
     tokenizer.save_pretrained(MODEL)
 
 
-def check_likelihood():
-    player, moves = likelihood.Likeliest(likelihood.Config(MODEL)), ["remove A and Q", "draw"]
+def recurrent_model(kind):
+    folder, tokenizer = str(FOLDER / kind.model_type), AutoTokenizer.from_pretrained(MODEL)
+    config = kind(vocab_size=len(tokenizer), hidden_size=16, num_hidden_layers=2)
+    AutoModelForCausalLM.from_config(config).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return folder
+
+
+def check_likelihoods(model):
+    player, moves = likelihood.Likeliest(likelihood.Config(model)), ["remove A and Q", "draw"]
+    assert (player.rules_cache is not None) == (model == MODEL)
     plain = []  # With no cache.
     for move in moves:
         tokens = torch.tensor([player.encode(PROMPTS[8], f"Move: {move}")])
@@ -70,6 +87,9 @@ def check_likelihood():
     cached = torch.tensor(player.log_likelihoods(PROMPTS[8], moves))
     torch.testing.assert_close(cached, torch.tensor(plain))
     assert [*player(PROMPTS[8:])] == [f"Move: {moves[cached.argmax()]}"]
+
+
+def check_scoring():
     assert likelihood.main(likelihood.Config(MODEL, deals=4, json=FOLDER / "result.json")) == 0
     assert load_result(FOLDER / "result.json")["model"].regret is not None
 
@@ -83,5 +103,7 @@ def check_grpo():
 
 torch.manual_seed(0)
 make_model()
-check_likelihood()
+for each in (MODEL, recurrent_model(MambaConfig), recurrent_model(RwkvConfig)):
+    check_likelihoods(each)
+check_scoring()
 check_grpo()

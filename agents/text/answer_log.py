@@ -3,9 +3,11 @@
 import hashlib
 import json
 import os
+import secrets
+import weakref
 from collections import Counter
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import msgspec
 
@@ -14,6 +16,7 @@ from pyramid_env._support.errors import InputError
 from .._support.files import PathLike, StorageError, absolute, check_writable, is_stream
 
 _LINE_START = b'{"attempt": '
+_UNSTATED = "unstated"  # The settings of an agent that was given none.
 
 
 class Question(NamedTuple):
@@ -31,6 +34,7 @@ class _Line(msgspec.Struct):
     answer: str
     rules: str
     settings: Any
+    agent: str = ""
 
 
 def questions_of(prompts: list[str]) -> list[Question]:
@@ -42,16 +46,21 @@ def questions_of(prompts: list[str]) -> list[Question]:
 
 
 class AnswerLog:
-    """JSON Lines in ASCII. Each line says whose it is, so workers and models can share a file."""
+    """JSON Lines in ASCII. Each line says whose it is, so workers and models can share a file.
+
+    It resumes from what the file held at the start. Of later lines it takes only its own, which
+    its copies on workers write, so that agents which run at the same time stay independent.
+    """
+
+    _resuming: ClassVar = weakref.WeakValueDictionary[tuple[Path, str], "AnswerLog"]()
 
     def __init__(self, path: PathLike, rules: str, settings: Any, resume: bool) -> None:
         try:
-            self._owner = json.loads(
-                json.dumps({"rules": rules, "settings": settings}, allow_nan=False)
-            )
+            owner = json.dumps({"rules": rules, "settings": settings}, allow_nan=False)
         except (TypeError, ValueError) as error:
             raise InputError(f"settings must be plain JSON: {error}") from None
         check_writable(path)
+        self._owner, self._agent, self._has_twin = json.loads(owner), secrets.token_hex(4), False
         self._path, self._resume, self._bytes_read = absolute(path), resume, 0
         self._answers: dict[tuple[str, int, str | None], str] = {}
         if is_stream(path):
@@ -64,11 +73,21 @@ class AnswerLog:
             _end_last_line(self._path)
         except OSError as error:
             raise StorageError(f"cannot keep a log in {path}: {error.strerror}") from None
+        if resume:  # The newest may go on, since a notebook builds an agent again and again.
+            key = self._path.resolve(), json.dumps(self._owner, sort_keys=True)
+            if earlier := self._resuming.get(key):
+                earlier._has_twin = True
+            self._resuming[key] = self
 
     def answers_to(self, questions: list[Question]) -> list[str | None]:
         """If it resumes, the answer that each got in that very batch, or else in another."""
+        if self._has_twin:
+            raise InputError(
+                f"another agent resumes from {self._path} with the same settings, so both would "
+                "get the same answers; tell them apart in their settings, as by a seed"
+            )
         if self._resume:
-            self._read_on()
+            self._read_on(only_own=True)
         found = []
         for prompt, batch, repeat in questions:
             key = _digest(prompt), repeat
@@ -76,23 +95,24 @@ class AnswerLog:
         return found
 
     def add(self, attempt: int, question: Question, **fields: Any) -> None:
-        line = json.dumps({"attempt": attempt} | question._asdict() | fields | self._owner)
+        whose = self._owner | {"agent": self._agent}
+        line = json.dumps({"attempt": attempt} | question._asdict() | fields | whose)
         with self._path.open("ab") as file:
             file.write(line.encode() + b"\n")  # In one write, so that workers' lines never mix.
 
-    def _read_on(self) -> str | None:
+    def _read_on(self, only_own: bool = False) -> str | None:
         """Take in the lines that are new. If any is another's, say why it is of no use."""
         cause = None
         with self._path.open("rb") as file:
             file.seek(self._bytes_read)
             for text in file:
-                cause = self._take(text) or cause
+                cause = self._take(text, only_own) or cause
                 if not text.endswith(b"\n"):  # A worker may be writing it.
                     break
                 self._bytes_read += len(text)
         return cause
 
-    def _take(self, text: bytes) -> str | None:
+    def _take(self, text: bytes, only_own: bool) -> str | None:
         if not _LINE_START.startswith(text.strip()[: len(_LINE_START)]):
             return "it is not a log of answers"
         try:
@@ -101,7 +121,10 @@ class AnswerLog:
             return "like any log of 0.2.0, it does not say which model answered"
         except ValueError:  # A kill cut it short, so its question is asked again.
             return None
-        if (owner := {"rules": line.rules, "settings": line.settings}) != self._owner:
+        if only_own and line.agent != self._agent:
+            return None
+        settings = _UNSTATED if line.settings is None else line.settings
+        if (owner := {"rules": line.rules, "settings": settings}) != self._owner:
             return f"its answers are for {json.dumps(owner)}, not {json.dumps(self._owner)}"
         key = _digest(line.prompt), line.repeat
         self._answers[*key, line.batch] = line.answer  # Of two runs, the later goes on.

@@ -31,9 +31,10 @@ class TextAgent(ChoosingAgent):
             order, or in any order as `(index, answer)`.
         rules: A `Rules` or a preset's name.
         log: A file to which each answer is appended as it arrives, as JSON Lines.
-        resume: Take the answers that the log holds, before asking for more.
+        resume: Take the answers that the log holds, before asking for more. It needs `settings`.
         settings: The model's name and whatever else shapes its answers, as plain JSON. Only answers
             that were logged with the same are taken, and a log that has only others is refused.
+            Agents that share a log each need their own, such as a seed.
 
     Attributes:
         unread: How many illegal actions it has played because it could read no move at all.
@@ -52,6 +53,12 @@ class TextAgent(ChoosingAgent):
             raise InputError(f"complete must be a function, not {type(complete).__name__}")
         if check_flag("resume", resume) and log is None:
             raise InputError("there is no log to resume from")
+        if resume and settings is None:
+            raise InputError(
+                "resume needs settings, such as {'model': NAME}, to tell this model's answers "
+                "from another's"
+            )
+        self._why_illegal: str | None = None  # For the first row that last got an illegal action.
         self.complete, self.rules, self.unread = complete, as_rules(rules), 0
         self._log = None if log is None else AnswerLog(log, self.rules.name, settings, resume)
 
@@ -66,6 +73,7 @@ class TextAgent(ChoosingAgent):
             read = self._read([turns[row] for row in waiting], prompts, attempt)
             readings.update(zip(waiting, read, strict=True))
             waiting = {row: why for row in waiting if (why := readings[row].refusal)}
+        self._why_illegal = next((_failure(readings[row]) for row in waiting), None)
         self.unread += sum(reading.unread for reading in readings.values())
         return np.array([reading.action for reading in readings.values()], np.int64)
 
@@ -109,3 +117,11 @@ class TextAgent(ChoosingAgent):
             yield index, answer
         if waiting:
             raise InputError(f"complete gave {count - len(waiting)} answers to {count} prompts")
+
+
+def _failure(reading: Reading) -> str:
+    fault = "could not be read" if reading.unread else "named an illegal move"
+    return (
+        f"the model was asked twice, and its last answer {fault}: {reading.refusal}. "
+        'To count that as a lost game, use --on-illegal lose, or in Python on_illegal="lose"'
+    )

@@ -1,5 +1,6 @@
 import json
 import random
+import re
 
 import pytest
 
@@ -30,8 +31,12 @@ def saying(*answers):
     return lambda prompts: [next(answers) for _ in prompts]
 
 
+def logging(complete, log, settings="a model", **options):
+    return TextAgent(complete, "mini", log, settings=settings, **options)
+
+
 def draws(complete, log, seen=ONCE, **options):
-    return (TextAgent(complete, "mini", log, **options).act(seen) == DRAW).tolist()
+    return (logging(complete, log, **options).act(seen) == DRAW).tolist()
 
 
 def play(agent, **options):
@@ -51,21 +56,21 @@ def log(tmp_path):
 def test_a_stopped_run_pays_and_scores_as_a_whole_one(log, same_agent):
     whole, model = Model(), Model(lasts=47)
     expected = games(play(TextAgent(whole, "mini")))
-    agent = TextAgent(model, "mini", log, resume=same_agent)
+    agent = logging(model, log, resume=same_agent)
     assert play(agent).partial and len(log.read_text().splitlines()) == 47
-    agent = agent if same_agent else TextAgent(model, "mini", log, resume=True)
+    agent = agent if same_agent else logging(model, log, resume=True)
     assert games(play(agent)) == expected and model.paid == whole.paid
 
 
 @pytest.mark.slow
 def test_workers_share_a_log(log):
-    expected = games(play(TextAgent(Model(), "mini", log), jobs=2, batch_size=4))
+    expected = games(play(logging(Model(), log), jobs=2, batch_size=4))
     for options in ({"jobs": 2, "batch_size": 4}, {"batch_size": 4}):
-        assert games(play(TextAgent(saying(), "mini", log, resume=True), **options)) == expected
+        assert games(play(logging(saying(), log, resume=True), **options)) == expected
 
 
 def test_a_prompt_that_came_up_twice_keeps_each_of_its_answers(log):
-    agent = TextAgent(saying("draw", "A Q", "A Q"), "mini", log)
+    agent = logging(saying("draw", "A Q", "A Q"), log)
     agent.act(TWICE), agent.act(ONCE)
     assert draws(saying(), log, TWICE, resume=True) == [True, False]
     assert draws(saying(), log, ONCE, resume=True) == [False]
@@ -92,7 +97,7 @@ def test_a_line_that_a_kill_cut_short_spoils_no_other(log, kept, asks):
 def test_only_answers_with_the_same_settings_are_taken(log):
     draws(saying("draw"), log, settings={"model": "a", "stop": ("x",)})
     for rules, settings in [
-        ("mini", None),
+        ("mini", {}),
         ("mini", "b"),
         ("small", {"model": "a", "stop": ["x"]}),
     ]:
@@ -100,6 +105,35 @@ def test_only_answers_with_the_same_settings_are_taken(log):
             TextAgent(saying(), rules, log, resume=True, settings=settings)
     draws(saying("A Q"), log, settings="b")
     assert draws(saying(), log, resume=True, settings={"stop": ("x",), "model": "a"}) == [True]
+
+
+def test_resuming_needs_settings_and_a_log_that_had_none_still_resumes(log):
+    draws(saying("draw"), log, settings=None)
+    log.write_text(re.sub(r', "agent": "\w+"', "", log.read_text()))  # As 0.3.0 wrote it.
+    with pytest.raises(ValueError, match="resume needs settings"):
+        TextAgent(saying(), "mini", log, resume=True)
+    with pytest.raises(ValueError, match=r'its answers are for .*"unstated"'):
+        logging(saying(), log, resume=True)
+    assert draws(saying(), log, resume=True, settings="unstated") == [True]
+
+
+@pytest.mark.parametrize("jobs", [1, pytest.param(2, marks=pytest.mark.slow)])
+def test_agents_that_would_resume_the_same_answers_are_refused(log, jobs):
+    agents = {name: logging(Model(), log, resume=True) for name in "abc"}
+    errors = evaluate(agents, "mini", 8, on_illegal="lose", jobs=jobs, batch_size=4).errors
+    assert [*errors] == ["a", "b"] and "tell them apart in their settings" in errors["a"]
+
+
+def test_agents_with_settings_of_their_own_each_keep_their_answers(log):
+    for answers in (["draw"], ["A Q"]), ([], []):
+        agents = [logging(saying(*own), log, seed, resume=True) for seed, own in enumerate(answers)]
+        assert [agent.act(ONCE).item() == DRAW for agent in agents] == [True, False]
+
+
+def test_an_agent_takes_no_answer_from_one_that_runs_beside_it(log):
+    agent = logging(saying("A Q"), log, resume=True)
+    assert draws(saying("draw"), log) == [True]
+    assert agent.act(ONCE) != DRAW and agent.act(ONCE) != DRAW
 
 
 OLD_LINE = {"attempt": 1, "prompt": "...", "answer": "draw", "action": DRAW, "refusal": None}
@@ -111,7 +145,7 @@ OLD_LINE = {"attempt": 1, "prompt": "...", "answer": "draw", "action": DRAW, "re
 def test_another_kind_of_file_is_refused_and_left_alone(log, text, cause):
     log.write_text(text)
     with pytest.raises(ValueError, match=cause):
-        TextAgent(saying(), "mini", log, resume=True)
+        logging(saying(), log, resume=True)
     assert log.read_text() == text
 
 

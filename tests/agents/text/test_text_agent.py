@@ -77,6 +77,16 @@ def test_forfeits_for_unread_answers_are_counted_apart(jobs):
     assert [(result[name].forfeits, result[name].unread) for name in agents] == [(30, 30), (30, 0)]
 
 
+@pytest.mark.parametrize(
+    ("answer", "fault"),
+    [("pass", "could not be read: 'pass' is not a card"), ("9 and 4", "named an illegal move")],
+)
+def test_it_can_say_why_it_played_an_illegal_action(answer, fault):
+    agent = TextAgent(lambda prompts: ["draw"] * (len(prompts) - 1) + [answer], "mini")
+    agent.act(choices(3))
+    assert fault in agent._why_illegal and "--on-illegal lose" in agent._why_illegal
+
+
 def test_answers_may_come_in_any_order_with_their_indexes():
     agent = TextAgent(lambda prompts: reversed([*enumerate(first_moves(prompts))]), "mini")
     assert agent.act(choices(20)).tolist() == FirstMove().act(choices(20)).tolist()
@@ -109,6 +119,6 @@ def test_bad_arguments_are_refused_before_the_model_is_asked(tmp_path):
     with pytest.raises(ValueError, match="no log to resume from"):
         TextAgent(first_moves, "mini", resume=True)
     with pytest.raises(ValueError, match="not a file"):
-        TextAgent(first_moves, "mini", os.devnull, resume=True)
+        TextAgent(first_moves, "mini", os.devnull, resume=True, settings="a model")
     with pytest.raises(ValueError, match="plain JSON"):
         TextAgent(first_moves, "mini", tmp_path / "log", settings={"model": print})
