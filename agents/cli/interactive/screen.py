@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
-from rich.cells import cell_len, set_cell_size
+from rich.console import Console
 from rich.text import Text
 
 from pyramid_env import Game, Rules, TextStyle, View, render_text
@@ -47,7 +47,7 @@ def draw(boards: Sequence[tuple[str, View]], marked: int | None = None) -> None:
     else:
         width = min(width, TextStyle().width + 2 * _GUTTER)
         rows = zip_longest(*columns, fillvalue="")
-        lines = ["".join(_fitted(cell, width) for cell in row).rstrip() for row in rows] + [""]
+        lines = [line for row in rows for line in _side_by_side(row, width)] + [""]
     print(_CLEAR * is_interactive() + "\n".join(lines), flush=True)
 
 
@@ -68,7 +68,7 @@ def draw_with_notes(boards: Sequence[NotedBoard]) -> None:
         beside = zip_longest(board[:rows], wrapped if indent else [], fillvalue="")
         lines += [
             printable(title),
-            *((_fitted(left, indent) + right).rstrip() for left, right in beside),
+            *((_padded(left, indent) + right).rstrip() for left, right in beside),
         ]
         lines += [*board[rows:], *([] if indent else wrapped), ""]
     if len(boards) > 1:  # So that two fit a screen of 24 lines.
@@ -113,8 +113,19 @@ def ask(prompt: str) -> str | None:
         return None
 
 
-def _fitted(line: str, width: int) -> str:
-    plain = Text.from_ansi(line).plain
-    if cell_len(plain) >= width:
-        return set_cell_size(plain, width - 1) + " "
-    return line + " " * (width - cell_len(plain))
+def _side_by_side(cells: Sequence[str], width: int) -> list[str]:
+    """Words that do not fit their column go on below. Cards always fit, and keep their colours."""
+    wrapped = [
+        [cell] if _width_of(cell) < width else map(str, Text(cell).wrap(Console(), width - 1))
+        for cell in cells
+    ]
+    rows = zip_longest(*wrapped, fillvalue="")
+    return ["".join(_padded(cell, width) for cell in row).rstrip() for row in rows]
+
+
+def _padded(line: str, width: int) -> str:
+    return line + " " * (width - _width_of(line))
+
+
+def _width_of(line: str) -> int:
+    return Text.from_ansi(line).cell_len

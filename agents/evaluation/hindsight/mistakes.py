@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pyramid_env import Advice, Position, View, advise, solve, winning_actions
+from pyramid_env import Advice, Position, SearchLimitError, View, advise, solve, winning_actions
 
 from ...play.episodes import Episode
 
@@ -75,13 +76,17 @@ def find_mistake(episode: Episode, max_nodes: int | None = None) -> Mistake | No
 
 
 def first_mistakes(result: Result, name: str, count: int) -> list[tuple[int, Mistake]]:
-    """Those of the first winnable deals that an agent lost, each with its deal's place."""
+    """Those of the first winnable deals that an agent lost, each with its deal's place.
+
+    A game whose mistake cannot be found within the result's `max_nodes` is passed over.
+    """
     found: list[tuple[int, Mistake]] = []
     for place in np.flatnonzero(~result.won(name)[: len(result._moves(name))]).tolist():
         if len(found) == count:
             break
         episode = result.episode(name, place)
         is_winnable = solve(episode.start(), max_nodes=result.max_nodes).status == "winnable"
-        if is_winnable and (mistake := find_mistake(episode)):
-            found.append((place, mistake))
+        with contextlib.suppress(SearchLimitError):
+            if is_winnable and (mistake := find_mistake(episode, result.max_nodes)):
+                found.append((place, mistake))
     return found

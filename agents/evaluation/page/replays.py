@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pyramid_env import Game, View, card_text, winning_actions
+from pyramid_env import Game, View, card_text, solve
 from pyramid_env.cards import CARDS, is_red, rank_of, suit_of
 from pyramid_env.layout import LANE_OF, PYRAMID_SIZE, PYRAMID_SIZES, ROW_OF, STOCK_SLOT, WASTE_SLOT
 from pyramid_env.numbering import STOCK_TOP
@@ -18,7 +18,8 @@ _PLACES = STOCK_TOP + 1
 class Replays:
     """Writes games as data. Each move's words are kept once, in `words`."""
 
-    def __init__(self) -> None:
+    def __init__(self, max_nodes: int | None = None) -> None:
+        self._max_nodes = max_nodes
         self.words: dict[str, int] = {}
 
     def game(self, start: Game, actions: tuple[int, ...], fatal_move: int) -> dict[str, Any]:
@@ -27,7 +28,7 @@ class Replays:
         board, moves, kept = board_of(view), [], []
         for number, action in enumerate(actions, 1):
             if number == fatal_move:
-                kept = [view.describe(each, _name) for each in winning_actions(game)]
+                kept = [view.describe(each, _name) for each in self._known_to_win(game)]
             if action == FORFEIT:
                 moves.append([action, self._index("an illegal move"), [], []])
                 break
@@ -37,6 +38,16 @@ class Replays:
             changes = [n for at, new in enumerate(board) if new != before[at] for n in (at, new)]
             moves.append([action, words, places or [STOCK_TOP], changes])
         return {"moves": moves, "fatal": fatal_move, "kept": kept}
+
+    def _known_to_win(self, game: Game) -> list[int]:
+        """The winning line's first move is one, even if the limit leaves all of them undecided."""
+        winning = solve(game, max_nodes=self._max_nodes).actions[:1]
+        for action in game.legal_actions():
+            after = game.copy()
+            after.play(action)
+            if solve(after, max_nodes=self._max_nodes).status == "winnable":
+                winning.append(action)
+        return sorted({*winning})
 
     def _index(self, words: str) -> int:
         return self.words.setdefault(words, len(self.words))

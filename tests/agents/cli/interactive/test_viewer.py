@@ -56,3 +56,16 @@ def test_a_gif_of_two_agents_has_both_games_to_the_end(cli):
     with Image.open("g.gif") as gif:
         assert gif.n_frames == longest + 1
         assert gif.width >= 2 * render_image(Game("mini").view()).width
+
+
+@pytest.mark.parametrize("columns", [58, 80, 120])
+def test_side_by_side_no_move_loses_a_word(cli, monkeypatch, columns):
+    monkeypatch.setenv("COLUMNS", str(columns))
+    game = ["watch", "--agent=greedy", "--rules=open-stock", "--deal=2"]
+    both = cli(*game, "--versus=greedy")[1].split("\ngreedy lost")[0].split("\ngreedy won")[0]
+    width = min(columns // 2, 48)
+    left, right = (
+        " ".join(line[at:][:width] for line in both.splitlines()).split() for at in (0, width)
+    )
+    assert left == right and max(map(len, both.splitlines())) < columns
+    assert "Last: remove 5♠ from the waste and 8♠ from the stock" in " ".join(left)
