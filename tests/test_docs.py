@@ -1,6 +1,8 @@
 """Every example in the README and the manual runs, in the order of its page."""
 
 import re
+import sys
+import tomllib
 
 import pytest
 from helpers import ROOT
@@ -9,6 +11,8 @@ from manual import BLOCK, PAGES, examples_in, run_examples
 from pyramid_env import Game, TextStyle, render_text
 
 SCREEN_LINES = 40
+PIN = re.compile(r"([a-z][\w-]*)(?:\[[\w,]+\])?==(\d[\d.]*\d)")
+IMPORT = re.compile(r"(?m)^(?:import (?=[\w.]+(?: as \w+)?$)|from (?=\S+ import))(\w+)")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -32,6 +36,24 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w-]", "", h.lower().replace(" ", "-")) for h in headings]
+
+
+def text_of(*paths):
+    return "\n".join((ROOT / path).read_text(encoding="utf-8") for path in paths)
+
+
+def test_the_manual_names_the_tested_version_of_each_library_that_is_no_dependency():
+    code = text_of(*PAGES, *(ROOT / "examples").glob("*.py"))
+    named = set(PIN.findall(code))
+    assert named <= set(PIN.findall(text_of("constraints.txt", "examples/requirements.txt")))
+
+    project = tomllib.loads(text_of("pyproject.toml"))["project"]
+    extras = project["optional-dependencies"]
+    required = " ".join([*project["dependencies"], *extras["jax"], *extras["cluster"]])
+    provided = {*re.findall(r"\w+", required.replace("-", "_")), *sys.stdlib_module_names}
+    provided |= {"pyramid_env", "pyramid_agents", *re.findall(r"# (\w+)\.py\n", code)}
+    provided.add("datasets")  # TRL brings it.
+    assert set(IMPORT.findall(code)) - provided == dict(named).keys()
 
 
 def test_the_rules_show_a_real_game():
