@@ -19,5 +19,5 @@ def signals_held() -> Iterator[None]:
                     signal.signal(number, lambda number, _: received.append(number))
             yield
     finally:
-        for number in received:
-            signal.raise_signal(number)
+        for each in received:
+            signal.raise_signal(each)

@@ -41,7 +41,7 @@ def test_the_files_that_sb3_writes(tmp_path):
     envs = VecMonitor(PyramidVecEnv(4, rules="mini"), str(tmp_path / "monitor.csv"))
     model = MaskablePPO("MultiInputPolicy", envs, n_steps=32, n_epochs=1, seed=0)
     model.set_logger(configure(str(tmp_path), ["csv"]))
-    held_out = VecMonitor(PyramidVecEnv(4, rules="mini"))
+    held_out = PyramidVecEnv(4, rules="mini")
     model.learn(128, MaskableEvalCallback(held_out, None, None, 20, 16, str(tmp_path), verbose=0))
     groups, _ = load_curves(
         {"both": [tmp_path / "evaluations.npz", tmp_path / "progress.csv"]}, MINI
