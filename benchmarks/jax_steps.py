@@ -33,10 +33,11 @@ def replay(start: Any, step: Callable[..., Any], mask_of: Callable[[Any], Any]) 
 
 def ours(rules: str, method: str) -> Trial:
     env, keys = JaxPyramid(rules), jax.random.split(jax.random.key(1), BATCH)
-    start = jax.jit(jax.vmap(lambda key: env.step_env(key, env.reset(key)[1], -1)))(keys)
+    step = getattr(env, method)
+    start = jax.jit(jax.vmap(lambda key: step(key, env.reset(key)[1], -1)))(keys)
     return replay(
         start,
-        lambda key, outputs, action: getattr(env, method)(key, outputs[1], action),
+        lambda key, outputs, action: step(key, outputs[1], action),
         lambda outputs: outputs[0]["action_mask"],
     )
 
