@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import inspect
 import operator
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -12,15 +11,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyramid_env import Rules, forced_actions, select_rows
-from pyramid_env._support.arrays import as_array, is_tensor
+from pyramid_env._support.arrays import as_array
 from pyramid_env._support.checks import check_integer
 from pyramid_env._support.errors import InputError
 from pyramid_env._support.splitmix import hash_rows
+from pyramid_env.actions import as_actions
 from pyramid_env.cards import RANK_BITS
 from pyramid_env.observation import Observation, as_arrays, as_batch, masks_of
 from pyramid_env.rules import as_rules
 
-from ._support.padding import call_in_few_sizes
+from ._support.calling import Caller
+from ._support.files import UnavailableError
+from ._support.padding import call_in_few_sizes, rows_of
 
 Actions = NDArray[np.int64]
 State = NDArray[Any] | Mapping[str, NDArray[Any]]
@@ -64,51 +66,36 @@ def one_or_many(act: Callable[..., Any]) -> Callable[..., Any]:
 
 
 class FunctionAgent:
-    """A function of one game's observation, and perhaps of the rules, as an agent."""
+    """A function of one game's observation, and perhaps of `rules` and `rng`, as an agent."""
 
     games_at_once = 64  # It plays one at a time in any case, and results are saved between batches.
 
-    def __init__(self, function: Callable[..., Any], rules: Rules) -> None:
-        self.rules, code = rules, getattr(function, "__code__", None)
-        self._place = (
-            f" ({Path(code.co_filename).name}, line {code.co_firstlineno})" if code else ""
-        )
-        self.given = getattr(function, "given", "not stated")
-        # The rules go to a later argument that has their name, or that has no default.
-        for other in list(inspect.signature(function).parameters.values())[1:]:
-            if other.name == "rules" or (
-                other.default is other.empty and "VAR" not in other.kind.name
-            ):
-                function = functools.partial(function, **{other.name: rules})
-                break
-        try:
-            inspect.signature(function).bind(None)
-        except TypeError as error:
-            raise InputError(
-                f"an agent's function takes an observation, and perhaps the rules: {error}"
-            ) from None
-        self._function = function
+    def __init__(self, function: Callable[..., Any], rules: Rules, seed: int = 0) -> None:
+        self.rules, self.given = rules, getattr(function, "given", "not stated")
+        self._call, self._rng = Caller(function), np.random.default_rng(seed)
 
     @one_or_many
     def act(self, observations: Observation) -> Actions:
         """The function's action for each row."""
-        rows = range(len(observations["action_mask"]))
-        return np.array([self.action_for(select_rows(observations, row)) for row in rows], np.int64)
+        rows = (select_rows(observations, row) for row in range(len(observations["action_mask"])))
+        return np.array([self.action_for(row, self._rng) for row in rows], np.int64)
 
-    def action_for(self, observation: Observation) -> int:
-        answer = self._function(observation)
+    def action_for(self, observation: Observation, rng: np.random.Generator) -> int:
+        answer = self._call(observation, rules=self.rules, rng=rng)
         if not isinstance(answer, bool):
             with contextlib.suppress(TypeError):
                 return operator.index(answer)
+        code = getattr(self._call.function, "__code__", None)
+        place = f" ({Path(code.co_filename).name}, line {code.co_firstlineno})" if code else ""
         raise InputError(
-            f"the function{self._place} must return an action's number, not {type(answer).__name__}"
+            f"the function{place} must return an action's number, not {type(answer).__name__}"
             + (_NAME_IT_RULES if hasattr(answer, "act") else "")
         )
 
 
-def as_agent(given: Any, rules: Rules, name: str) -> Any:
+def as_agent(given: Any, rules: Rules, name: str, seed: int = 0) -> Any:
     """An agent for these rules, from an object with `act` or from a function."""
-    if not isinstance(given, type) and callable(getattr(given, "act", None)):
+    if has_act(given):
         check_rules(given, rules, name)
         return given
     if isinstance(given, type) or not callable(given):
@@ -116,7 +103,11 @@ def as_agent(given: Any, rules: Rules, name: str) -> Any:
             f"{name} is not an agent: it must be a function of an observation, "
             "or an object with an act method"
         )
-    return FunctionAgent(given, rules)
+    return FunctionAgent(given, rules, seed)
+
+
+def has_act(given: object) -> bool:
+    return not isinstance(given, type) and callable(getattr(given, "act", None))
 
 
 class ChoosingAgent:
@@ -133,9 +124,8 @@ class ChoosingAgent:
         rows = np.flatnonzero(actions < 0)
         rows = rows[masks_of(observations)[rows].any(axis=1)]
         if len(rows):
-            actions[rows] = as_array(
-                call_in_few_sizes(self.choose, select_rows(observations, rows))
-            )
+            chosen = call_in_few_sizes(self, self.choose, select_rows(observations, rows))
+            actions[rows] = _as_numbers(chosen)
         return np.maximum(actions, 0)  # A vector environment ignores a finished row's action.
 
     def choose(self, observations: Observation) -> Actions:
@@ -152,22 +142,28 @@ class Actor:
         if is_stateful(agent):
             self._state = _checked_state(agent.initial_state(game_seeds(seed, decks)), len(decks))
 
-    def act(self, observations: Observation) -> Any:
+    def act(self, observations: Observation) -> Actions:
+        agent, count = self._agent, len(observations["action_mask"])
         if self._state is None:
-            return call_in_few_sizes(self._agent.act, observations)
-        count = len(observations["action_mask"])
-        answer = call_in_few_sizes(self._agent.act, observations, self._state)
+            return as_actions(_as_numbers(call_in_few_sizes(agent, agent.act, observations)), count)
+        answer = call_in_few_sizes(agent, agent.act, observations, self._state)
         if not isinstance(answer, tuple) or len(answer) != 2:
             raise InputError("an agent with initial_state must return (actions, state)")
         self._state = _checked_state(answer[1], count)
-        return answer[0]
+        return as_actions(_as_numbers(answer[0]), count)
 
     def keep(self, rows: NDArray[np.bool_]) -> None:
         """Drop the state of all other games."""
-        if isinstance(self._state, Mapping):
-            self._state = select_rows(self._state, rows)
-        elif self._state is not None:
-            self._state = self._state[rows]
+        if self._state is not None:
+            self._state = rows_of(self._state, rows)
+
+
+def _as_numbers(answer: Any) -> NDArray[Any]:
+    """The moves that `legal_moves` lists stand for their actions."""
+    array = as_array(answer)
+    if array.dtype == object and array.ndim == 1:
+        return np.array([*map(operator.index, array)])
+    return array
 
 
 def is_stateful(agent: AnyAgent) -> TypeGuard[StatefulAgent]:
@@ -183,7 +179,7 @@ def rules_of(agent: object) -> Rules | None:
 
 def check_rules(agent: object, rules: Rules, name: str) -> None:
     if (own := rules_of(agent)) and own != rules:
-        raise InputError(
+        raise UnavailableError(
             f"{name} was built for {own.name}; build it for {rules.name} to play those"
         )
 
@@ -194,14 +190,10 @@ def game_seeds(seed: int, decks: NDArray[np.int8]) -> NDArray[np.int64]:
     return (hashes >> np.uint64(32)).astype(np.int64)
 
 
-def _checked_state(state: Any, count: int) -> State:
-    def checked(values: Any) -> Any:
+def _checked_state(state: State, count: int) -> State:
+    for values in state.values() if isinstance(state, Mapping) else [state]:
         if getattr(values, "shape", ())[:1] != (count,):
             raise InputError(
                 f"state must be an array or a dict of arrays, with {count} rows; tensors also do"
             )
-        return values if is_tensor(values) else np.asarray(values)
-
-    if isinstance(state, Mapping):
-        return {key: checked(values) for key, values in state.items()}
-    return cast(State, checked(state))
+    return cast(State, rows_of(state, slice(None)))

@@ -16,9 +16,11 @@ from matplotlib.ticker import PercentFormatter
 from pyramid_agents import Result, evaluate, load_agent, markdown, pretrained, save_chart
 from pyramid_agents._support import figures
 from pyramid_agents._support.files import write_atomically
-from pyramid_agents.evaluation.evaluate import default_agents
+from pyramid_agents._support.workers import Workers
+from pyramid_agents.evaluation.entries import Games
+from pyramid_agents.evaluation.planning import Options, default_agents
 from pyramid_agents.evaluation.reports.tables import decimals, markdown_of
-from pyramid_agents.evaluation.suite.playing import meet
+from pyramid_agents.evaluation.suite.playing import new_suite, plan_suite
 from pyramid_agents.evaluation.suite.protocol import GAMES
 from pyramid_agents.evaluation.suite.reports import score_table
 from pyramid_agents.evaluation.suite.scoring import Suite
@@ -27,7 +29,8 @@ from pyramid_agents.learning.runs.checkpoints import Checkpoint, load_checkpoint
 from pyramid_agents.learning.runs.curve import curves_png, draw_curve, frame_curves
 from pyramid_agents.learning.runs.starting import new_config
 from pyramid_agents.loading.given import UNTRAINED
-from pyramid_agents.play.rollout import win_rate
+from pyramid_agents.play.rollout import Played, win_rate
+from pyramid_agents.play.stored_moves import Moves
 from pyramid_env import PRESETS, Deck, Game, decks_of_deals, render_image, split_deals
 
 from .pages import fill, points, table
@@ -54,7 +57,7 @@ GIVEN = {
 def play(preset: str) -> Result:
     agents = {name: name for name in ["planner", *default_agents(PRESETS[preset])]}
     if preset in GAMES:
-        agents["ppo-baseline"] = str(BASELINE / preset)
+        agents["ppo-baseline"] = "ppo-baseline"
     if preset in SMALL_GAMES:
         result = evaluate(
             agents | {"optimal": "optimal"}, preset, DEALS[preset], regret=True, jobs=-1
@@ -74,14 +77,14 @@ def _play_winnable(agents: dict[str, str], preset: str) -> Result:
     entries = []
     for entry in part.entries:
         outcomes = np.zeros(len(winnable), np.int8)
-        outcomes[winnable] = entry.played
-        entries.append(replace(entry, outcomes=outcomes, moves=None))
+        outcomes[winnable] = entry.games.outcomes
+        entries.append(replace(entry, games=Games(len(outcomes), (Played(outcomes, Moves()),))))
     return replace(part, deals=every.deals, entries=entries)
 
 
 def suite(docs: Path) -> str:
-    specs = {name: name for name in GIVEN if name != "oracle"} | {"ppo-baseline": str(BASELINE)}
-    contenders = {name: meet(name, spec) for name, spec in specs.items()}
+    names = [name for name in GIVEN if name != "oracle"]
+    contenders = plan_suite(new_suite(False), names, Options(Workers())).suite.contenders
     played = Suite(False, contenders, {game: play(game) for game in GAMES})
     scores = {each.name: f"{each.score:z.0f}" for each in played.scores if each.score is not None}
     wins = play("standard")

@@ -165,7 +165,7 @@ def test_a_stopped_result_of_format_3_opens_whole_and_goes_on():
     assert result.episode("greedy", 1) == play_episode(
         load_agent("greedy"), "mini", 1, name="greedy"
     )
-    assert result["greedy"].regret > 0 and len(result.entry("random").played) == 6
+    assert result["greedy"].regret > 0 and len(result.entry("random").games.outcomes) == 6
     done = []
     ended = pyramid_agents.add_agents(result, "random", on_progress=lambda *told: done.append(told))
     assert not ended.partial and [words for words, *_ in done] == ["random", "regret"]

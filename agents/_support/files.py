@@ -14,6 +14,10 @@ class StorageError(InputError):
     """A file that is missing, damaged, of another kind, or from a newer release."""
 
 
+class UnavailableError(InputError):
+    """There is no such agent, or none for these rules."""
+
+
 def expanded(path: PathLike) -> Path:
     """With `~` as the home folder. `Path.expanduser` would fail on a name such as `~old.py`."""
     return Path(os.path.expanduser(path))  # noqa: PTH111

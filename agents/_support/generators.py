@@ -1,26 +1,24 @@
 """The global random generators of Python, NumPy and torch, which belong to our caller.
 
-Torch's layers and Stable-Baselines3 draw from them, and cannot be given others.
+Torch's layers, Stable-Baselines3 and users' functions draw from them, and cannot be given others.
 """
 
 import contextlib
 import random
+import sys
 from collections.abc import Callable, Iterator
 from typing import Any, Self
 
 import numpy as np
-import torch
 
 # ruff: noqa: NPY002
-
-_CPU = torch.device("cpu")
 
 
 class BorrowedGenerators:
     """A context that leaves them as it found them, on the CPU and on one other torch device."""
 
-    def __init__(self, device: str | torch.device = _CPU) -> None:
-        self._device = torch.device(device)
+    def __init__(self, device: Any = "cpu") -> None:
+        self._device = device
 
     def __enter__(self) -> Self:
         self._give_back = self._remember()
@@ -43,7 +41,7 @@ class BorrowedGenerators:
     def _remember(self) -> Callable[[], None]:
         """Returns a function that puts the generators back as they are now."""
         of_python, of_numpy = random.getstate(), np.random.get_state(legacy=False)
-        of_torch = {device: _torch_state(device) for device in (_CPU, self._device)}
+        of_torch = {device: _torch_state(device) for device in _torch_devices(self._device)}
 
         def restore() -> None:
             random.setstate(of_python)
@@ -54,20 +52,29 @@ class BorrowedGenerators:
         return restore
 
 
-def seed_generators(seed: int, device: str | torch.device = _CPU) -> None:
-    """Seed NumPy and torch. Unlike `torch.manual_seed`, this leaves the other devices alone."""
+def seed_generators(seed: int, device: Any = "cpu") -> None:
+    """Unlike `torch.manual_seed`, this leaves torch's other devices alone."""
+    random.seed(seed)
     np.random.seed(seed)
-    for each in (_CPU, torch.device(device)):
-        _set_torch_state(each, torch.Generator(each).manual_seed(seed).get_state())
+    for each in _torch_devices(device):
+        _set_torch_state(each, sys.modules["torch"].Generator(each).manual_seed(seed).get_state())
 
 
-def _torch_state(device: torch.device) -> Any:
+def _torch_devices(device: Any) -> set[Any]:
+    """None unless torch is loaded, which takes seconds."""
+    torch = sys.modules.get("torch")
+    return {torch.device("cpu"), torch.device(device)} if torch else set()
+
+
+def _torch_state(device: Any) -> Any:
+    torch = sys.modules["torch"]
     if device.type == "cpu":
         return torch.get_rng_state()
     return torch.get_device_module(device).get_rng_state(device)
 
 
-def _set_torch_state(device: torch.device, state: torch.Tensor) -> None:
+def _set_torch_state(device: Any, state: Any) -> None:
+    torch = sys.modules["torch"]
     if device.type == "cpu":
         torch.set_rng_state(state)
     else:

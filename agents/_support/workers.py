@@ -2,27 +2,31 @@
 
 import contextlib
 import functools
+import multiprocessing
 import os
 import sys
 import threading
 import time
 import warnings
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+import pyramid_env
 from pyramid_env._support.checks import check_integer
 from pyramid_env._support.errors import InputError
 
 Output = TypeVar("Output")
+Owner = TypeVar("Owner")
 Tasks = Iterable[tuple[Any, ...]]
 
 _CONNECT_SECONDS = 10
 _SECONDS_WITHOUT_WORKERS = 60  # Time for one to start, or to be restarted.
 _SECONDS_BETWEEN_LOOKS = 1
+_SECONDS_TO_REPLY = 2  # For a task to reach its worker, and its output to come back.
 _TASKS_PER_THREAD = 4
 _WORKER_DIED = "a worker process died: it crashed, or ran out of memory"
 
@@ -31,22 +35,39 @@ class ClusterLostError(ChildProcessError):
     """A cluster has no scheduler or no workers left, so trying again is of no use."""
 
 
+class OverdueError(ChildProcessError):
+    """A task outlasted the timeout, and its worker was ended."""
+
+    def __init__(self, timeout: float | None) -> None:
+        super().__init__(f"it took more than its timeout of {timeout:g} s")
+
+
 @dataclass(frozen=True)
 class Workers:
-    """Where work runs: in `jobs` processes (-1 for every core), or on a Dask `scheduler`."""
+    """Where work runs: in `jobs` processes (-1 for every core), or on a Dask `scheduler`.
+
+    With a `timeout`, even one job has a process of its own, since only that can always be ended.
+    """
 
     jobs: int = 1
     scheduler: str | None = None
+    timeout: float | None = None
 
     def __post_init__(self) -> None:
         if self.jobs != -1:
             check_integer("jobs", self.jobs, 1, 1024)
         if self.scheduler is not None and self.jobs != 1:
             raise InputError("give jobs or a scheduler, not both")
+        if self.timeout is None:
+            return
+        if not isinstance(self.timeout, int | float) or not self.timeout > 0:
+            raise InputError(f"timeout must be a number of seconds above 0, not {self.timeout!r}")
+        if self.scheduler is not None:
+            raise InputError("a cluster's workers are not ours to end, so use jobs with a timeout")
 
     @property
     def is_local(self) -> bool:
-        return self.jobs == 1 and self.scheduler is None
+        return self.jobs == 1 and self.scheduler is None and self.timeout is None
 
     def map(
         self, function: Callable[..., Output], tasks: Tasks
@@ -59,27 +80,80 @@ class Workers:
             return contextlib.closing(_on_cluster(function, tasks, self.scheduler))
         if self.is_local:
             return contextlib.closing(function(*task) for task in tasks)
-        return contextlib.closing(_on_joblib(function, tasks, self.jobs))
+        return contextlib.closing(_on_joblib(function, tasks, self.jobs, self.timeout))
+
+    def for_each(
+        self,
+        function: Callable[..., Output],
+        owners: Sequence[Owner],
+        tasks_left: Callable[[Owner], Tasks],
+    ) -> Generator[tuple[Owner, Output | ChildProcessError], None, None]:
+        """Each output with its task's owner, or the error that ends an owner's work.
+
+        When a worker dies, any owner may be to blame, so each goes on alone.
+        """
+        sent: deque[Owner] = deque()
+
+        def tasks_of(these: Sequence[Owner]) -> Iterator[tuple[Any, ...]]:
+            for owner in these:
+                for task in tasks_left(owner):
+                    sent.append(owner)
+                    yield task
+
+        def with_work(these: Sequence[Owner]) -> list[Owner]:
+            return [owner for owner in these if any(True for _ in tasks_left(owner))]
+
+        for these in (owners, *([owner] for owner in owners)):
+            sent.clear()
+            try:
+                if with_work(these):
+                    with self.map(function, tasks_of(these)) as outputs:
+                        yield from ((sent.popleft(), output) for output in outputs)
+            except ClusterLostError as error:
+                yield from ((owner, error) for owner in with_work(owners))
+                return
+            except ChildProcessError as error:
+                if these is not owners or isinstance(error, OverdueError):
+                    yield sent[0], error
 
 
 def _on_joblib(
-    function: Callable[..., Output], tasks: Tasks, jobs: int
+    function: Callable[..., Output], tasks: Tasks, jobs: int, timeout: float | None
 ) -> Generator[Output, None, None]:
-    from joblib import Parallel, delayed
+    from joblib import Parallel, delayed, effective_n_jobs
 
     # joblib takes a worker that loads torch for one that leaks, and replaces it, at no loss.
     warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
-    start = {"initializer": _start_worker, "initargs": (os.getpid(),)}
-    pool = Parallel(jobs, return_as="generator", batch_size=1, max_nbytes=None, **start)
+    options = {"initializer": _start_worker, "initargs": (os.getpid(),), "max_nbytes": None}
+    if timeout is not None:
+        # joblib would run one job in this process, so it has two, and one task at a time.
+        at_once = effective_n_jobs(jobs)
+        jobs, options = max(2, at_once), options | {"backend": "loky"}
+        Parallel(jobs, **options)(delayed(_warm_up)() for _ in range(jobs))
+        options |= {"timeout": timeout + _SECONDS_TO_REPLY, "pre_dispatch": at_once}
+    pool = Parallel(jobs, return_as="generator", batch_size=1, **options)
     outputs = pool(delayed(function)(*task) for task in tasks)
     try:
         for output in outputs:  # noqa: UP028 - `yield from` would close it outside the filter.
             yield output
     except BrokenProcessPool as error:
         raise ChildProcessError(_WORKER_DIED) from error
+    except multiprocessing.TimeoutError:
+        raise OverdueError(timeout) from None
     finally:
         with warnings.catch_warnings(action="ignore"):  # That tasks were cancelled is no news.
             outputs.close()
+
+
+def _warm_up() -> None:
+    """Starting a worker and compiling the game are nobody's time but ours."""
+    game, games = pyramid_env.PyramidEnv(), pyramid_env.GameBatch("standard", range(1))
+    game.reset(options={"game": games[0]})
+    observation = game.step(pyramid_env.DRAW)[0]
+    games.play([pyramid_env.DRAW])
+    games.keep(~games.over)
+    games.observe()
+    [move.strands for move in pyramid_env.legal_moves(observation, "standard")]
 
 
 def _start_worker(parent: int) -> None:

@@ -64,8 +64,3 @@ def parse(
         ),
         **options,
     )
-
-
-def options_among(arguments: list[str]) -> set[str]:
-    """The options that were typed. Beside --load, a default that was typed means something."""
-    return {word[2:].partition("=")[0].replace("-", "_") for word in arguments if word[:2] == "--"}

@@ -1,21 +1,28 @@
-"""Writing every output of a result or a suite, even if its play was cut short."""
+"""Growing a result or a suite, and then writing its every output, even if it was cut short."""
 
 import functools
-import os
-import pkgutil
 import shlex
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
+from .._support.workers import Workers
+from ..evaluation.growing import Grown, Steps, follow
+from ..evaluation.page.writing import page_html
+from ..evaluation.planning import Options
+from ..evaluation.reports.per_deal import per_deal_csv
+from ..evaluation.reports.tables import markdown, terminal_table, unfinished_notes
+from ..evaluation.reports.why import names_with_losses
+from ..evaluation.result_file import result_json
+from ..evaluation.results import Result
+from ..evaluation.saving import GrowingFile
+from ..evaluation.suite import reports
+from ..evaluation.suite.suite_file import suite_json
 from .console import progress, report, show
-from .outputs import OutputPath, write_all, write_output
+from .outputs import OutputPath, prints_diverted, write_all, write_output
 from .result_options import ResultOptions
 
-if TYPE_CHECKING:
-    from ..evaluation.results import Result
-
-Form = Callable[[Any, bool], Any]  # From a result or a suite, and whether to say why agents lose.
+Form = Callable[..., Any]  # From a result or a suite, and whether to say why agents lose.
 
 
 class Forms(NamedTuple):
@@ -29,85 +36,100 @@ class Forms(NamedTuple):
     terminal: Form
 
 
-class Reporter:
-    """A context that writes what it was given to `keep`, on leaving."""
+def _chart_figure(result: Result, why: bool) -> Any:
+    from ..evaluation.reports.charts import chart_figure  # Matplotlib is slow to load.
 
-    def __init__(
-        self, args: ResultOptions, forms: Forms, quiet: bool, stored: Any, growing: Path | None
-    ) -> None:
-        self._args, self._forms, self._quiet, self._growing = args, forms, quiet, growing
-        self._stored, self._why, self._was_stopped = stored, False, False
-        self._result: Any = None
+    return chart_figure(result, why)
 
-    def keep(self, so_far: Any) -> None:
-        self._result = so_far
 
-    def find_losses(self, results: Sequence["Result"]) -> None:
-        """Before any output is written, so that this shows progress and can be stopped."""
-        from ..evaluation.reports.why import names_with_losses
+RESULT = Forms(result_json, per_deal_csv, markdown, _chart_figure, page_html, terminal_table)
+SUITE = Forms(
+    suite_json,
+    reports.suite_csv,
+    reports.suite_markdown,
+    reports.suite_figure,
+    reports.suite_html,
+    reports.suite_terminal,
+)
 
-        if self._args.why or self._args.html:
-            work = [(result, name) for result in results for name in names_with_losses(result)]
-            with progress() as show_progress:
-                for done, (result, name) in enumerate(work):
-                    show_progress(f"why {name} loses", done, len(work))
-                    result.losses(name)
-        self._why = self._args.why
 
-    def __enter__(self) -> Self:
-        return self
+def options_of(args: ResultOptions, **more: Any) -> Options:
+    workers = Workers(args.jobs, args.scheduler, args.timeout)
+    return Options(workers, args.batch_size, args.seed, args.on_illegal, **more)
 
-    def __exit__(self, stop: type[BaseException] | None, *_: object) -> None:
-        self._was_stopped = stop is not None
-        if self._result is not None:
-            write_all(self._writers())
 
-    def _writers(self) -> Iterator[Callable[[], None]]:
-        """The files go before the table, since standard output may be slow."""
-        for path, form in zip(self._args.outputs, self._forms, strict=False):
-            if path is not None:
-                yield functools.partial(self._write, path, form)
-        if not self._quiet:
-            yield lambda: show(self._forms.terminal(self._result, self._why))
-        yield self._report_what_is_left
+def grow_and_report(
+    args: ResultOptions, forms: Forms, plan: Callable[[], tuple[Grown, Steps[Grown]]]
+) -> Grown:
+    """The plan is made once the file is ours, so what it loads from there is the latest."""
+    path = None if args.json is None or args.json.is_stdout else args.json
+    kept: list[Grown] = []
+    with GrowingFile(path, forms.json, args.updates_in_place) as file:
+        try:
+            with progress() as show_progress, prints_diverted():
+                kept.append(follow(*plan(), file, show_progress, kept.append))
+            if args.why or args.html:
+                _find_losses(kept[0])
+        except BaseException:
+            if kept:
+                write_all(_writers(args, forms, file, kept[0], was_stopped=True))
+            raise
+        write_all(_writers(args, forms, file, kept[0], was_stopped=False))
+    return kept[0]
 
-    def _write(self, path: OutputPath, form: Form) -> None:
-        is_growing = path is self._args.json and self._growing is not None
-        beside = self._growing if is_growing and self._growing != Path(path) else None
-        if beside:
-            is_kept = self._result.partial and (self._was_stopped or not self._has_news())
+
+def _results(grown: Any) -> dict[str, Result]:
+    return {"": grown} if isinstance(grown, Result) else grown.results
+
+
+def _find_losses(grown: Any) -> None:
+    """Before any output is written, so that this shows progress and can be stopped."""
+    work = [(each, name) for each in _results(grown).values() for name in names_with_losses(each)]
+    with progress() as show_progress:
+        for done, (result, name) in enumerate(work):
+            show_progress(f"why {name} loses", done, len(work))
+            result.losses(name)
+
+
+def _writers(
+    args: ResultOptions, forms: Forms, file: GrowingFile, grown: Any, was_stopped: bool
+) -> Iterator[Callable[[], None]]:
+    """The files go before the table, since standard output may be slow."""
+    why = args.why and not was_stopped  # The search for losses would keep Ctrl-C waiting.
+
+    def write(path: OutputPath, form: Form) -> None:
+        if path is args.json and file.path:
+            file.write(grown)
+            if not why:
+                return
+        if path is args.html and was_stopped:
+            report(f"{path} is not written, since the command was stopped")
+        elif (
+            path is not args.json and grown.partial and not grown.finished and Path(path).is_file()
+        ):
+            report(f"{path} is left as it was, since no agent finished")
+        elif path is args.chart:
+            from .._support.figures import figure_bytes, figure_format
+
+            write_output(path, figure_bytes(form(grown, why), figure_format(path)))
         else:
-            is_kept = not is_growing and Path(path).is_file() and not self._has_news()
-        if is_kept:
-            report(f"{path} is left as it was, since this result is partial")
-        else:
-            write_output(path, self._content(path, form))
-        has_games = self._was_stopped or any(len(entry.played) for entry in self._result.entries)
-        if beside and not (is_kept and has_games):
-            beside.unlink(missing_ok=True)
+            write_output(path, form(grown, why))
 
-    def _content(self, path: OutputPath, form: Form) -> Any:
-        if path is not self._args.chart:
-            return form(self._result, self._why)
-        from .._support.figures import figure_bytes, figure_format
-
-        return figure_bytes(form(self._result, self._why), figure_format(path))
-
-    def _has_news(self) -> bool:
-        """Whether the result may take an earlier file's place."""
-        only_reports = self._stored is not None and not (self._was_stopped or self._args.agents)
-        finished_before = 0 if self._stored is None else len(self._stored.finished)
-        result = self._result
-        return not result.partial or only_reports or len(result.finished) > finished_before
-
-    def _report_what_is_left(self) -> None:
-        for name, error in self._result.errors.items():
-            report(f"error: {name} failed: {error}")
-        if self._was_stopped and self._result.partial and self._growing:
-            saved = shlex.quote(os.path.relpath(self._growing))
-            report(f"to go on, give the same command with --load {saved}")
+    for path, form in zip(args.outputs, forms, strict=False):
+        if path is not None:
+            yield functools.partial(write, path, form)
+    if not args.is_quiet:
+        yield lambda: show(forms.terminal(grown, why))
+    yield lambda: _report_what_is_left(args, file, grown, was_stopped)
 
 
-def later(name: str) -> Form:
-    """The form that a name within `evaluation` gives. Its libraries load only if it is used."""
-    return lambda *given: pkgutil.resolve_name(f"pyramid_agents.evaluation.{name}")(*given)
+def _report_what_is_left(
+    args: ResultOptions, file: GrowingFile, grown: Any, was_stopped: bool
+) -> None:
+    for game, result in _results(grown).items():
+        for entry, note in zip(result._unfinished, unfinished_notes(result), strict=True):
+            report(("error: " if entry.error else "") + (game and f"in {game}, ") + note)
+    for earlier in file.aside:
+        report(f"an earlier {args.json} is kept as {earlier.name} until this result is whole")
+    if was_stopped and grown.partial and file.path:
+        report(f"to go on, give the same command with --load {shlex.quote(str(args.json))}")

@@ -1,31 +1,14 @@
 """`pyramid suite`."""
 
 from dataclasses import dataclass
-from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 from pyramid_env._support.errors import InputError
 
-from .._support.files import write_atomically
 from .._support.printable import printable
 from . import AGENT_FAILED
-from .arguments import Maybe, options_among, parse
-from .console import progress
-from .outputs import prints_diverted
-from .reporter import Forms, Reporter, later
+from .arguments import Maybe, parse
 from .result_options import ResultOptions
-
-if TYPE_CHECKING:
-    from ..evaluation.suite.scoring import Suite
-
-_FORMS = Forms(
-    json=later("suite.suite_file:suite_json"),
-    csv=later("suite.reports:suite_csv"),
-    markdown=later("suite.reports:suite_markdown"),
-    figure=later("suite.reports:suite_figure"),
-    html=later("suite.reports:suite_html"),
-    terminal=later("suite.reports:suite_terminal"),
-)
 
 
 @dataclass(frozen=True)
@@ -42,38 +25,24 @@ class Arguments(ResultOptions):
 
 def main(arguments: list[str]) -> int:
     args: Arguments = parse(Arguments, "suite", arguments)
-    quiet = args.check_paths()
+    args.check_paths()
     if not (args.agents or args.load):
         raise InputError("give --agents, as in --agents guide,mine=runs/all, or --load")
 
-    from ..evaluation.suite.playing import new_suite, play_suite
-    from ..evaluation.suite.suite_file import suite_json
+    from ..evaluation.suite.playing import grow_suite, new_suite, plan_suite
+    from ..evaluation.suite.suite_file import load_suite, merge_suites
+    from .reporter import SUITE, grow_and_report, options_of
 
-    stored = _load(args.load, args.quick) if args.load else None
-    growing = args.growing_file() if args.agents else None
-    with Reporter(args, _FORMS, quiet, stored, growing) as reporter:
+    def plan() -> tuple[Any, Any]:
+        suite = merge_suites(*map(load_suite, args.load)) if args.load else new_suite(args.quick)
+        if args.quick and not suite.quick:
+            raise InputError(f"{args.load[0]} is of the test deals, so it takes no --quick")
+        suite, plans = (
+            plan_suite(suite, args.agents, options_of(args)) if args.agents else (suite, {})
+        )
+        return suite, grow_suite(suite, plans)
 
-        def save(so_far: "Suite") -> None:
-            reporter.keep(so_far)
-            if growing:
-                write_atomically(growing, suite_json(so_far))
-
-        suite = stored or new_suite(args.quick)
-        if args.agents:
-            with progress() as show_progress, prints_diverted():
-                options = args.for_playing(options_among(arguments))
-                suite = play_suite(suite, args.agents, options, show_progress, save)
-        reporter.keep(suite)
-        reporter.find_losses(list(suite.results.values()))
-    if args.html and not quiet:
+    suite = grow_and_report(args, SUITE, plan)
+    if args.html and not args.is_quiet:
         print(f"The page is in {printable(str(args.html))}")
     return AGENT_FAILED if suite.partial else 0
-
-
-def _load(paths: tuple[Path, ...], quick: bool) -> "Suite":
-    from ..evaluation.suite.suite_file import load_suite, merge_suites
-
-    suite = merge_suites(*map(load_suite, paths))
-    if quick and not suite.quick:
-        raise InputError(f"{paths[0]} is of the test deals, so it takes no --quick")
-    return suite

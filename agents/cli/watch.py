@@ -100,7 +100,7 @@ def _stored_episodes(args: Arguments, path: Path) -> list["Episode"]:
     deal = numbers[0] if args.deal is None else parse_deal(args.deal, result.rules)
     if not isinstance(deal, int) or deal not in numbers:
         raise InputError(f"{path} has deals {numbers[0]} to {numbers[-1]}, and not {args.deal}")
-    first = max(result.entries, key=lambda entry: entry.moves is not None).name
+    first = max(result.entries, key=lambda entry: bool(entry.games.moves)).name
     names = filter(None, (args.agent or first, args.versus))
     return [result.episode(name, numbers.index(deal)) for name in names]
 

@@ -1,6 +1,8 @@
-"""What a result holds of one agent."""
+"""What a result holds of one agent: who it is, and its games."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,71 +10,105 @@ from numpy.typing import NDArray
 from pyramid_env import WINNABLE, Rules
 
 from ..loading.registry import ORACLE
+from ..play.rollout import Played
 from ..play.stored_moves import Moves
 
 MOVES_KEPT = 100_000  # Deals whose moves a result keeps. With regret, it keeps those of all.
+STOPPED, NOT_PLAYED = "stopped", "not played"  # Those that neither finished nor failed.
+
+Addable = TypeVar("Addable", int, float, tuple[NDArray[np.float64], ...])
+
+
+@dataclass(frozen=True, eq=False)
+class Games:
+    """An agent's games on a result's first deals. `a + b` goes on with those of the next.
+
+    Arrays stay in their batches until they are read, or a long result would be copied for each.
+
+    Attributes:
+        seconds: The time that they took, summed over the workers.
+        forfeits: Those lost by an illegal move, if it played with `on_illegal="lose"`.
+        unread: The forfeits in which its answer could not be read, if the agent counts them.
+        valued: Batches of regrets, as far as the search has come. None if none was asked for.
+    """
+
+    count: int = 0
+    played: tuple[Played, ...] = ()
+    seconds: float | None = None
+    forfeits: int | None = None
+    unread: int | None = None
+    valued: tuple[NDArray[np.float64], ...] | None = None
+
+    def __add__(self, later: "Games") -> "Games":
+        return Games(
+            self.count + later.count,
+            self.played + later.played,
+            _sum(self.seconds, later.seconds),
+            _sum(self.forfeits, later.forfeits),
+            _sum(self.unread, later.unread),
+            _sum(self.valued, later.valued),
+        )
+
+    @cached_property
+    def outcomes(self) -> NDArray[np.int8]:
+        """The cards that it cleared in each deal, or the oracle's verdicts."""
+        return np.concatenate([np.empty(0, np.int8), *(each.cards_cleared for each in self.played)])
+
+    @cached_property
+    def moves(self) -> Moves:
+        """Those of its first games."""
+        return Moves(b"".join(each.moves.data for each in self.played))
+
+    @cached_property
+    def regrets(self) -> NDArray[np.float64]:
+        return np.concatenate([np.empty(0), *(self.valued or ())])
+
+    @property
+    def has_every_move(self) -> bool:
+        return len(self.moves) == self.count
+
+    @property
+    def has_regret(self) -> bool:
+        return 0 < len(self.regrets) == self.count
 
 
 @dataclass(frozen=True, eq=False)
 class Entry:
-    """One agent in a result.
+    """One agent in a result. It has finished once its games cover every deal.
 
     Attributes:
-        outcomes: The cards that it cleared in each deal, or the oracle's verdicts. An agent that
-            failed or was stopped has an `error` instead.
-        first_outcomes: With an `error`, those of the deals that it had played.
+        error: Why it failed, if it did. One that was only stopped has none.
         seed: With `versions`, how it was played, where the result says otherwise.
         fingerprint: A hash of its weights.
-        code: A hash of its source, if it is a user's class.
-        numbers: With `first_outcomes`, a hash of the numbers that such an agent was built with.
-        moves: Those of its first deals.
-        regrets: Each deal's, as far as that has been measured. None if it was not asked for.
-        forfeits: The games lost by an illegal move, if it played with `on_illegal="lose"`.
-        unread: Those of them in which its answer could not be read, if the agent counts them.
-        seconds: The time that its play took, summed over the workers.
+        code: A hash of its source, if it is a user's.
     """
 
     name: str
     spec: str | None = None
     group: str | None = None
-    outcomes: NDArray[np.int8] | None = None
+    games: Games = field(default_factory=Games)
     error: str | None = None
     seed: int | None = None
     versions: dict[str, str] | None = None
     fingerprint: str | None = None
-    regrets: NDArray[np.float64] | None = None
-    forfeits: int | None = None
-    moves: Moves | None = None
-    seconds: float | None = None
-    first_outcomes: NDArray[np.int8] | None = None
     code: str | None = None
-    numbers: str | None = None
-    unread: int | None = None
 
     @property
     def is_oracle(self) -> bool:
         return self.spec == ORACLE
 
     @property
-    def played(self) -> NDArray[np.int8]:
-        """Its outcomes so far."""
-        known = (each for each in (self.outcomes, self.first_outcomes) if each is not None)
-        return next(known, np.empty(0, np.int8))
+    def state(self) -> str:
+        """Why it has not finished, in a word or two."""
+        return "failed" if self.error else STOPPED if self.games.count else NOT_PLAYED
 
-    @property
-    def has_every_move(self) -> bool:
-        """Whether it has the moves of each deal that it played, as regret needs."""
-        return not self.is_oracle and len(self.moves or ()) == len(self.played)
-
-    @property
-    def has_regret(self) -> bool:
-        """Whether it finished, and its regret is known in every deal."""
-        return self.outcomes is not None and len(self.outcomes) == self.deals_valued
-
-    @property
-    def deals_valued(self) -> int:
-        return 0 if self.regrets is None else len(self.regrets)
-
-    def wins_among(self, outcomes: NDArray[np.int8], rules: Rules) -> NDArray[np.bool_]:
-        """Which of some outcomes of this agent's are wins; for the oracle, winnable."""
+    def won(self, rules: Rules) -> NDArray[np.bool_]:
+        """For each of its games, whether it won; for the oracle, whether the deal is winnable."""
+        outcomes = self.games.outcomes
         return outcomes == WINNABLE if self.is_oracle else rules.is_won(outcomes)
+
+
+def _sum(first: Addable | None, second: Addable | None) -> Addable | None:
+    if first is None or second is None:
+        return second if first is None else first
+    return first + second

@@ -1,24 +1,55 @@
-"""An agent in a tournament: playing one batch, and what it has played so far."""
+"""An agent that is ready to play: loading it, here or on a worker, and playing one batch."""
 
+import contextlib
+import functools
+import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
 from pyramid_env import GameBatch, Rules
+from pyramid_env._support.errors import InputError
 
-from ..play.rollout import AgentError, Dealt, play_deals
+from .._support.printable import printable
+from .._support.workers import Workers
+from ..loading.fingerprints import code_fingerprint, fingerprint
+from ..loading.registry import agent_from
+from ..play.rollout import AgentError, Dealt, Played, play_deals
 from ..play.stored_moves import FORFEIT, Moves
-from ..user_code import PickledAgent, own_imports
-from .entries import Entry
+from ..protocol import as_agent, is_stateful
+from ..user_code import Parcel, UserCodeError, users_line
+from .entries import Entry, Games
+from .lineup import Listed
+from .results import Result
 
 
-@dataclass(frozen=True)
-class Oracle:
-    max_nodes: int | None = None
+@dataclass(frozen=True, eq=False)
+class Player:
+    """An entry with no games, and its agent: in a `Parcel` if workers play it.
+
+    Attributes:
+        error: Why it cannot play, in place of the agent.
+        seconds: The time that it took to load.
+    """
+
+    listed: Listed
+    entry: Entry
+    agent: Any = None
+    error: Exception | None = None
+    games_at_once: int = sys.maxsize
+    given: str = "not stated"
+    seconds: float = 0
+
+    @property
+    def mistake(self) -> InputError | None:
+        """An error that calls for a refusal. One file among many must not stop the rest."""
+        is_refusal = not (isinstance(self.error, AgentError) or self.listed.is_match)
+        return self.error if is_refusal and isinstance(self.error, InputError) else None
+
+
+class Oracle(NamedTuple):
+    max_nodes: int | None
 
 
 class Batch(NamedTuple):
@@ -27,98 +58,108 @@ class Batch(NamedTuple):
     seed: int
     memory: bool
     may_forfeit: bool
+    moves_kept: int  # Of this many of its first games.
 
 
-class Scored(NamedTuple):
-    outcomes: NDArray[np.int8]
-    moves: Moves
-    seconds: float
-    unread: int
-
-
-class Failure(NamedTuple):
-    """An error as text, which any worker can send back."""
-
-    cause: str
-    traceback: Sequence[str] = ()
-
-
-class Player:
-    """An agent, pickled if workers play it, and its games so far. It goes on from its entry's."""
-
-    def __init__(self, entry: Entry, agent: Any, deals: int, moves_kept: int) -> None:
-        self.start, self.agent = entry, agent
-        self.error: str | None = None
-        self.games_at_once: int = getattr(agent, "games_at_once", deals)
-        self.outcomes, self.played = np.empty(deals, np.int8), len(entry.played)
-        self.outcomes[: self.played] = entry.played
-        self.forfeits, self.seconds = entry.forfeits, entry.seconds or 0.0
-        self.moves, self.unread = [entry.moves or Moves()], entry.unread
-        # Moves are those of the first deals, so once some are left out, none may follow.
-        self._moves_kept = moves_kept if len(self.moves[0]) == self.played else 0
-
-    @property
-    def is_playing(self) -> bool:
-        return self.error is None and self.played < len(self.outcomes)
-
-    def add(self, scored: Scored) -> None:
-        before, played = self.played, self.played + len(scored.outcomes)
-        self.outcomes[before:played] = scored.outcomes
-        moves = (
-            scored.moves
-            if played <= self._moves_kept
-            else scored.moves[: max(0, self._moves_kept - before)]
-        )
-        forfeits = (
-            None if self.forfeits is None else self.forfeits + scored.moves.data.count(FORFEIT)
-        )
-        # In one statement with no call, so that Ctrl-C cannot count a part of a batch.
-        self.played, self.moves, self.forfeits = played, [*self.moves, moves], forfeits
-        self.unread = None if self.unread is None else self.unread + scored.unread
-        self.seconds += scored.seconds
-
-    def entry(self, rules: Rules) -> Entry:
-        if len(self.moves) > 1:  # One object, which keeps its compressed form between saves.
-            self.moves = [Moves(b"".join(each.data for each in self.moves))]
-        moves = self.moves[0] if self.moves[0].data else None
+def load_player(listed: Listed, result: Result, seed: int, workers: Workers) -> Player:
+    """Built once, so that every worker plays the same agent."""
+    entry, spec = replace(listed.entry, seed=seed), listed.spec
+    if spec:
         entry = replace(
-            self.start,
-            moves=moves,
-            forfeits=self.forfeits,
-            unread=self.unread,
-            seconds=round(self.seconds, 3),
+            entry, fingerprint=fingerprint(spec, result.rules), code=code_fingerprint(spec)
         )
-        if self.played == len(self.outcomes):
-            return replace(entry, outcomes=self.outcomes, first_outcomes=None, numbers=None)
-        so_far, error = self.outcomes[: self.played], self.error or "interrupted"
-        if self.played:
-            wins = np.count_nonzero(entry.wins_among(so_far, rules))
-            error += f", after {wins:,} wins in the first {self.played:,} deals"
-        return replace(entry, first_outcomes=so_far, error=error)
+    player = Player(listed, entry)
+    if entry.is_oracle:
+        return replace(player, agent=Oracle(result.max_nodes))
+    build = functools.partial(_built, player, result.rules, result.memory, workers)
+    if workers.timeout is None or not entry.code:
+        return build()
+    try:  # A user's code may never return, so it runs where it can be ended.
+        with replace(workers, jobs=1).map(_call, [(Parcel(build, shares_files=True),)]) as outputs:
+            (player,) = outputs
+    except ChildProcessError as error:
+        return replace(player, error=error)
+    return player
 
 
-def play_batch(name: str, agent: Any, batch: Batch) -> tuple[str, Scored | Failure]:
-    rules, deals, seed, memory, may_forfeit = batch
-    started, unread = time.perf_counter(), getattr(agent, "unread", 0)
-    if isinstance(agent, Oracle):
-        outcomes, moves = GameBatch(rules, deals).verdicts(agent.max_nodes), Moves()
-    else:
-        try:
-            with own_imports(agent):
-                outcomes, moves = play_deals(
-                    agent, rules, deals, seed, memory=memory, may_forfeit=may_forfeit
-                )
-        except AgentError as error:
-            return name, Failure(str(error), error.traceback_lines())
-    unread = getattr(agent, "unread", 0) - unread
-    return name, Scored(outcomes, moves, time.perf_counter() - started, unread)
+def _call(task: Parcel) -> Player:
+    player: Player = task.open()()
+    return player
 
 
-def play_on_a_worker(
-    name: str, pickled: PickledAgent, batch: Batch
-) -> tuple[str, Scored | Failure]:
+def _built(player: Player, rules: Rules, memory: bool, workers: Workers) -> Player:
+    name, spec, source = player.entry.name, player.listed.spec, player.listed.source
+    started, seed = time.perf_counter(), player.entry.seed or 0
     try:
-        agent = pickled.load()
+        with _saying_where(name):
+            agent = agent_from(spec, rules, seed) if spec else as_agent(source, rules, name)
+        # An agent with no state could not have remembered those cards, so it loses nothing.
+        if not memory and is_stateful(agent) and getattr(agent, "skip_forced", False):
+            raise InputError(
+                f"{name} has a state and skip_forced, so with memory=False it would miss the "
+                "cards that forced draws turn and cover again; set its skip_forced False"
+            )
+    except InputError as error:
+        return replace(player, error=error)
+    player = replace(
+        player,
+        games_at_once=getattr(agent, "games_at_once", player.games_at_once),
+        given=str(getattr(agent, "given", player.given)),
+        seconds=time.perf_counter() - started,
+    )
+    try:
+        sent = agent if workers.is_local else Parcel(agent, workers.scheduler is None)
     except Exception as error:
-        return name, Failure(f"a worker cannot load it: {type(error).__name__}: {error}")
-    return play_batch(name, agent, batch)
+        cause = f"it cannot be sent to workers ({error}); use one job, and no timeout"
+        return replace(player, error=AgentError(cause))
+    return replace(player, agent=sent)
+
+
+def play_batch(name: str, agent: Any, batch: Batch) -> Games | AgentError:
+    """An agent's failure is returned, so that the other agents' batches go on."""
+    try:
+        agent = agent.open() if isinstance(agent, Parcel) else agent
+    except Exception as error:
+        return AgentError(f"a worker cannot load it: {type(error).__name__}: {error}")
+    rules, deals, seed, memory, may_forfeit, moves_kept = batch
+    started, unread = time.perf_counter(), getattr(agent, "unread", None)
+    if isinstance(agent, Oracle):
+        played = Played(GameBatch(rules, deals).verdicts(agent.max_nodes), Moves())
+        return Games(len(deals), (played,), time.perf_counter() - started)
+    try:
+        with _saying_where(name):
+            outcomes, moves = play_deals(
+                agent, rules, deals, seed, memory=memory, may_forfeit=may_forfeit
+            )
+    except AgentError as error:
+        return error
+    return Games(
+        count=len(deals),
+        played=(Played(outcomes, moves if moves_kept >= len(deals) else moves[:moves_kept]),),
+        seconds=time.perf_counter() - started,
+        forfeits=moves.data.count(FORFEIT) if may_forfeit else None,
+        unread=agent.unread - unread if may_forfeit and unread is not None else None,
+    )
+
+
+def failed(entry: Entry, error: Exception) -> Entry:
+    """Also show where its own code raised."""
+    if isinstance(error, UserCodeError) and (lines := error.traceback_lines()):
+        _tell(f"{entry.name} raised an error:", *lines)
+    return replace(entry, error=str(error))
+
+
+@contextlib.contextmanager
+def _saying_where(name: str) -> Iterator[None]:
+    """At Ctrl-C, which reaches workers too."""
+    try:
+        yield
+    except KeyboardInterrupt as stop:
+        where = " ".join(getattr(stop, "__notes__", ["its loading"]))
+        _tell(f"{name} was stopped in {where}{users_line(stop)}")
+        raise
+
+
+def _tell(*lines: str) -> None:
+    with contextlib.suppress(OSError):  # The play goes on, though standard error is closed.
+        print(*map(printable, lines), sep="\n", file=sys.stderr, flush=True)

@@ -1,7 +1,8 @@
 """A result as JSON: its figures for people and scripts, and its outcomes so that it opens whole."""
 
+import re
 import zlib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Annotated, Any
 
 import msgspec
@@ -18,9 +19,9 @@ from pyramid_env.rules import LONGEST_GAME
 
 from .._support.files import PathLike, StorageError, read_limited, write_atomically
 from .._support.storage import from_json, to_json
-from ..play.rollout import BATCH_SIZE, batches
+from ..play.rollout import BATCH_SIZE, Played, batches
 from ..play.stored_moves import END, FORFEIT, Moves, Replay
-from .entries import Entry
+from .entries import NOT_PLAYED, STOPPED, Entry, Games
 from .reports.why import names_with_losses
 from .results import Result
 
@@ -28,6 +29,9 @@ MOST_OUTCOMES = 5 * 10**8  # Deals times agents, at a byte each.
 _KIND = "result"
 MOST_BYTES = 2**31
 _REGRET = np.dtype("<f8")
+_WHO = ("name", "spec", "group", "seed", "versions", "fingerprint", "code")
+_WINS_SO_FAR = re.compile(r", after [\d,]+ wins in the first [\d,]+ deals$")
+_NO_FAILURE = (STOPPED, NOT_PLAYED, "interrupted")  # The last is format 3's word for both.
 
 
 @dataclass(frozen=True)
@@ -46,7 +50,6 @@ class _StoredEntry:
     seconds: Annotated[float, Meta(ge=0)] | None = None
     first_outcomes: bytes | None = None
     code: str | None = None
-    numbers: str | None = None
     unread: Annotated[int, Meta(ge=0)] | None = None
 
 
@@ -69,7 +72,8 @@ def result_json(result: Result, why: bool = False) -> str:
 
 
 def result_document(result: Result, why: bool) -> Any:
-    entries = [_stored_entry(entry) for entry in result.entries]
+    errors = result.errors
+    entries = [_stored_entry(entry, errors.get(entry.name)) for entry in result.entries]
     document = msgspec.to_builtins(
         StoredResult(
             rules=result.rules,
@@ -143,48 +147,61 @@ def _with_figures(agent: dict[str, Any], result: Result) -> dict[str, Any]:
     return {key: value for key, value in (figures | agent).items() if value is not None}
 
 
-def _stored_entry(entry: Entry) -> _StoredEntry:
-    """The two kinds of entry have the same fields, and differ only in how they hold arrays."""
-    packed: dict[str, Any] = {
-        "outcomes": _packed(entry.outcomes, np.int8),
-        "first_outcomes": _packed(entry.first_outcomes, np.int8),
-        "regrets": _packed(entry.regrets, _REGRET),
-        "moves": None if entry.moves is None else entry.moves.compressed,
-    }
-    return _StoredEntry(**vars(entry) | packed)
+def _stored_entry(entry: Entry, error: str | None) -> _StoredEntry:
+    games, outcomes = entry.games, _packed(entry.games.outcomes, np.int8)
+    return _StoredEntry(
+        **{name: getattr(entry, name) for name in _WHO},
+        error=error,
+        outcomes=None if error else outcomes,
+        first_outcomes=outcomes if error else None,
+        regrets=None if games.valued is None else _packed(games.regrets, _REGRET),
+        moves=games.moves.compressed if games.moves.data else None,
+        seconds=None if games.seconds is None else round(games.seconds, 3),
+        forfeits=games.forfeits,
+        unread=games.unread,
+    )
 
 
 def _entry(agent: _StoredEntry, rules: Rules, deals: range | Decks) -> Entry:
-    entry, name, arrays = Entry(**vars(agent)), repr(agent.name), dict[str, Any]()
+    name, cause = repr(agent.name), _WINS_SO_FAR.sub("", agent.error or "")
     if (agent.outcomes is None) == (agent.error is None):
         raise InputError(f"{name} needs either outcomes or an error")
-    for field, dtype in (("outcomes", np.int8), ("first_outcomes", np.int8), ("regrets", _REGRET)):
-        if (data := getattr(agent, field)) is not None:
-            arrays[field] = _unpacked(data, dtype, len(deals), f"the {field} of {name}")
-    entry = replace(entry, **arrays)
-    if (entry.error is None) != (len(entry.played) == len(deals)):
+    entry = Entry(
+        **{field: getattr(agent, field) for field in _WHO},
+        games=(games := _games(agent, len(deals))),
+        error=None if cause in _NO_FAILURE else cause or None,
+    )
+    if (agent.error is None) != (games.count == len(deals)):
         raise InputError(f"{name} does not have one outcome for each deal that it played")
     highest = UNKNOWN if entry.is_oracle else rules.cards_to_clear
-    if not ((entry.played >= 0) & (entry.played <= highest)).all():
+    if not ((games.outcomes >= 0) & (games.outcomes <= highest)).all():
         raise InputError(f"{name} has an impossible outcome")
-    if (entry.forfeits or 0) > np.sum(~entry.wins_among(entry.played, rules)):
+    if (games.forfeits or 0) > np.sum(~entry.won(rules)):
         raise InputError(f"{name} has more forfeits than losses")
-    if (regrets := entry.regrets) is not None and (
+    if games.valued is not None and (
         entry.is_oracle
-        or len(regrets) > len(entry.played)
-        or not (np.isfinite(regrets) & (regrets >= 0)).all()
+        or len(games.regrets) > games.count
+        or not (np.isfinite(games.regrets) & (games.regrets >= 0)).all()
     ):
         raise InputError(f"{name} has an impossible regret")
-    if agent.moves is not None:
-        most = min(len(deals) * (LONGEST_GAME + 1), MOST_BYTES)
-        moves = Moves(_unpacked(agent.moves, np.uint8, most, f"the moves of {name}").tobytes())
-        _check_moves(entry, moves, rules, deals)
-        entry = replace(entry, moves=moves)
+    _check_moves(entry, rules, deals)
     return entry
 
 
-def _packed(values: NDArray[Any] | None, dtype: DTypeLike) -> bytes | None:
-    return None if values is None else zlib.compress(np.asarray(values, dtype).tobytes(), 1)
+def _games(agent: _StoredEntry, deals: int) -> Games:
+    def unpacked(field: str, dtype: DTypeLike, most: int) -> NDArray[Any]:
+        data, what = getattr(agent, field), f"the {field} of {agent.name!r}"
+        return np.empty(0, dtype) if data is None else _unpacked(data, dtype, most, what)
+
+    outcomes = unpacked("outcomes" if agent.error is None else "first_outcomes", np.int8, deals)
+    moves = unpacked("moves", np.uint8, min(deals * (LONGEST_GAME + 1), MOST_BYTES))
+    valued = None if agent.regrets is None else (unpacked("regrets", _REGRET, deals),)
+    played = Played(outcomes, Moves(moves.tobytes()))
+    return Games(len(outcomes), (played,), agent.seconds, agent.forfeits, agent.unread, valued)
+
+
+def _packed(values: NDArray[Any], dtype: DTypeLike) -> bytes:
+    return zlib.compress(np.asarray(values, dtype).tobytes(), 1)
 
 
 def _unpacked(data: bytes, dtype: DTypeLike, most: int, what: str) -> NDArray[Any]:
@@ -198,10 +215,10 @@ def _unpacked(data: bytes, dtype: DTypeLike, most: int, what: str) -> NDArray[An
     return values
 
 
-def _check_moves(entry: Entry, moves: Moves, rules: Rules, deals: range | Decks) -> None:
+def _check_moves(entry: Entry, rules: Rules, deals: range | Decks) -> None:
     """They must be legal, and end each game with the cards cleared that its outcome says."""
-    what = f"the moves of {entry.name!r}"
-    if moves[:] != moves or len(moves) > len(entry.played):
+    moves, outcomes, what = entry.games.moves, entry.games.outcomes, f"the moves of {entry.name!r}"
+    if moves[:] != moves or len(moves) > len(outcomes):
         raise InputError(f"{what} are not those of the deals that it played")
     for part in batches(range(len(moves)), BATCH_SIZE):
         rows = slice(part.start, part.stop)
@@ -211,9 +228,7 @@ def _check_moves(entry: Entry, moves: Moves, rules: Rules, deals: range | Decks)
             if not (
                 np.array_equal(games.over, actions == END)
                 and (actions[actions != END] <= FORFEIT).all()
-                and (games.cards_cleared == entry.played[rows][replay.rows])[
-                    actions >= FORFEIT
-                ].all()
+                and (games.cards_cleared == outcomes[rows][replay.rows])[actions >= FORFEIT].all()
             ):
                 raise InputError(f"{what} do not lead to its outcomes")
             try:

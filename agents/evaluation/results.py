@@ -48,7 +48,7 @@ class Result:
         runs = self.runs_of(name)
         if not runs:
             failed = next(e for e in self.entries if name in (e.name, e.group))
-            raise InputError(f"{name} has no results: {failed.error}")
+            raise InputError(f"{name} has no results: {self.errors[failed.name]}")
         if len(runs) == 1:
             return self.scores[runs[0]]
         return next(group for group in self.groups if group.name == name)
@@ -82,30 +82,41 @@ class Result:
 
     @property
     def errors(self) -> dict[str, str]:
-        """The cause, for each agent that failed."""
-        return {entry.name: entry.error for entry in self.entries if entry.error is not None}
+        """For each agent that has not finished: why it failed, or "stopped", or "not played"."""
+        errors = {}
+        for entry in self._unfinished:
+            errors[entry.name] = entry.error or entry.state
+            if count := entry.games.count:
+                wins = np.count_nonzero(entry.won(self.rules))
+                errors[entry.name] += f", after {wins:,} wins in the first {count:,} deals"
+        return errors
 
     @property
     def partial(self) -> bool:
         """Whether any agent failed, or was stopped in its play or in the search for its regret."""
-        return bool(self.errors) or any(
-            e.regrets is not None and not e.has_regret for e in self.entries
+        games = (entry.games for entry in self.entries)
+        return bool(self._unfinished) or any(
+            g.valued is not None and not g.has_regret for g in games
         )
 
     @property
     def finished(self) -> list[Entry]:
         """The agents that played every deal."""
-        return [entry for entry in self.entries if entry.outcomes is not None]
+        return [entry for entry in self.entries if entry.games.count == len(self.deals)]
+
+    @property
+    def _unfinished(self) -> list[Entry]:
+        return [entry for entry in self.entries if entry.games.count < len(self.deals)]
 
     @property
     def has_regret(self) -> bool:
         """Whether the regret of any agent was measured."""
-        return any(entry.has_regret for entry in self.entries)
+        return any(entry.games.has_regret for entry in self.finished)
 
     @property
     def has_forfeits(self) -> bool:
         """Whether the forfeits of any agent were counted."""
-        return any(entry.forfeits is not None for entry in self.entries)
+        return any(entry.games.forfeits is not None for entry in self.entries)
 
     @property
     def oracle(self) -> Entry | None:
@@ -119,21 +130,17 @@ class Result:
 
     def outcomes(self, name: str) -> NDArray[np.int8]:
         """For each deal, the cards that the agent cleared; for the oracle, its verdict."""
-        entry = self.entry(name)
-        if entry.outcomes is None:
-            raise InputError(f"{name} has no results: {entry.error}")
-        return entry.outcomes
+        return self._finished(name).games.outcomes
 
     def won(self, name: str) -> NDArray[np.bool_]:
         """For each deal, whether the agent won it; for the oracle, whether it is winnable."""
-        return self.entry(name).wins_among(self.outcomes(name), self.rules)
+        return self._finished(name).won(self.rules)
 
     def regrets(self, name: str) -> NDArray[np.float64]:
         """For each deal, the chance of winning that the agent's decisions gave away in all."""
-        entry = self.entry(name)
-        if entry.regrets is None or not entry.has_regret:
+        if not (games := self.entry(name).games).has_regret:
             raise InputError(f"the regret of {name} was not measured")
-        return entry.regrets
+        return games.regrets
 
     def episode(self, name: str, index: int) -> Episode:
         """The game that an agent played on `deals[index]`, as far as any illegal move."""
@@ -190,12 +197,25 @@ class Result:
         """The figures of each group with two or more finished runs."""
         return [self._group_score(*group) for group in self._members.items() if len(group[1]) > 1]
 
+    def _seed_of(self, entry: Entry) -> int:
+        return self.seed if entry.seed is None else entry.seed
+
+    def _with_entry(self, entry: Entry) -> "Result":
+        """With this in place of the entry of its name."""
+        entries = [entry if each.name == entry.name else each for each in self.entries]
+        return replace(self, entries=entries)
+
+    def _finished(self, name: str) -> Entry:
+        if (entry := self.entry(name)).games.count < len(self.deals):
+            raise InputError(f"{name} has no results: {self.errors[name]}")
+        return entry
+
     def _moves(self, name: str) -> Moves:
         if (entry := self.entry(name)).is_oracle:
             raise InputError(f"{name} is the solver's verdict, and has no moves")
-        if not entry.moves:
+        if not entry.games.moves:
             raise InputError(f"the result has no moves of {name}; play it again to get them")
-        return entry.moves
+        return entry.games.moves
 
     def _losses(self, name: str) -> Losses:
         if name not in self._losses_found:
@@ -214,7 +234,7 @@ class Result:
     @cached_property
     def _verdicts(self) -> NDArray[np.int8]:
         if self.oracle:
-            return self.oracle.played
+            return self.oracle.games.outcomes
         return GameBatch(self.rules, self.deals[:MOVES_KEPT]).verdicts(self.max_nodes)
 
     @cached_property
@@ -237,8 +257,8 @@ class Result:
         mean, comparison = float(outcomes.mean()), self._comparisons.get((entry.name,))
         score = replace(
             score,
-            forfeits=entry.forfeits,
-            unread=entry.unread,
+            forfeits=entry.games.forfeits,
+            unread=entry.games.unread,
             **self._regret_figures([entry.name]),
         )
         return replace(
@@ -268,7 +288,7 @@ class Result:
 
     def _regret_figures(self, names: Sequence[str]) -> dict[str, Any]:
         """None unless every run has them, so that a row's figures are all of the same runs."""
-        if not all(self.entry(name).has_regret for name in names):
+        if not all(self.entry(name).games.has_regret for name in names):
             return {}
         regrets = np.array([self.regrets(name) for name in names])
         by_run, by_deal = regrets.mean(axis=1).tolist(), regrets.mean(axis=0)

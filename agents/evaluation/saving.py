@@ -1,43 +1,99 @@
-"""Saving a result as it grows."""
+"""The file in which a result or a suite grows."""
 
+import contextlib
+import glob
+import itertools
 import time
 import warnings
 from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Self
 
-from .._support.files import PathLike, absolute, check_writable
-from .result_file import save_result
-from .results import Result
+from filelock import FileLock, Timeout
 
-Write = Callable[[Result], None]
+from .._support.files import (
+    PathLike,
+    StorageError,
+    absolute,
+    check_writable,
+    is_stream,
+    write_atomically,
+)
 
 _LEAST_SECONDS_BETWEEN = 1
 _PLAY_FOR_EACH_SAVE = 20  # So that saving takes a twentieth of the time at most.
+_ASIDE = ".earlier-"
 
 
-class Saver:
-    """Writes at once when told that it must, and otherwise now and then."""
+class GrowingFile:
+    """A context in which no other evaluation can write that file. With no path it does nothing.
 
-    def __init__(self, out: PathLike | Write | None, result: Callable[[], Result]) -> None:
-        self._write, self._result, self._due = _writer(out), result, 0.0
-        self._took = 0.0
+    An earlier file that was not loaded is kept aside until the new result is whole.
+    """
 
-    def save(self, must: bool) -> None:
+    def __init__(
+        self, path: PathLike | None, text: Callable[[Any], str], is_loaded: bool = False
+    ) -> None:
+        if path is not None:
+            check_writable(path)
+        self._typed, self._text, self._is_ours = path, text, is_loaded
+        # Fixed now, since an agent may change folder.
+        self.path = None if path is None or is_stream(path) else absolute(path).resolve()
+        self._due = self._took = 0.0
+        self._written: Any = None
+
+    def __enter__(self) -> Self:
+        if self.path:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            # The system frees it if this process is killed.
+            self._lock = FileLock(self.path.with_name(f".{self.path.name[:200]}.lock"))
+            try:
+                self._lock.acquire(blocking=False)
+            except Timeout:
+                raise StorageError(f"another evaluation is writing {self._typed}") from None
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self.path:
+            with contextlib.suppress(OSError):
+                Path(self._lock.lock_file).unlink()
+            self._lock.release()
+
+    @property
+    def is_due(self) -> bool:
+        return time.monotonic() >= self._due
+
+    @property
+    def aside(self) -> list[Path]:
+        if not self.path:
+            return []
+        return sorted(self.path.parent.glob(f"{glob.escape(self.path.name)}{_ASIDE}[0-9]*"))
+
+    def save(self, so_far: Any) -> None:
+        """As `write`, but the play goes on if it fails."""
         started = time.monotonic()
-        if self._write is None or not (must or started >= self._due):
-            return
         try:
-            self._write(self._result())
-        except OSError as error:  # The play goes on, and its result is still returned.
+            self.write(so_far)
+        except OSError as error:
             warnings.warn(f"the result so far is not saved: {error.strerror}", stacklevel=1)
         # One slow save says little, as it may have loaded a library.
         before, self._took = self._took, time.monotonic() - started
         wait = _PLAY_FOR_EACH_SAVE * min(before, self._took)
         self._due = time.monotonic() + max(_LEAST_SECONDS_BETWEEN, wait)
 
-
-def _writer(out: PathLike | Write | None) -> Write | None:
-    if out is None or callable(out):
-        return out
-    check_writable(out)
-    path = absolute(out)  # An agent's code may change folder.
-    return lambda result: save_result(result, path)
+    def write(self, so_far: Any) -> None:
+        if not self.path or so_far is self._written:
+            return
+        text, aside = self._text(so_far), None
+        if not self._is_ours and self.path.is_file():
+            names = (Path(f"{self.path}{_ASIDE}{number}") for number in itertools.count(1))
+            aside = self.path.rename(next(name for name in names if not name.exists()))
+        try:
+            write_atomically(self.path, text)
+        except BaseException:
+            if aside:
+                aside.replace(self.path)
+            raise
+        self._written, self._is_ours = so_far, True
+        for earlier in () if so_far.partial else self.aside:
+            earlier.unlink()

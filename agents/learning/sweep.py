@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from .._support.files import StorageError
-from .._support.workers import ClusterLostError, Workers
+from .._support.workers import Tasks, Workers
 from ..user_code import UserCodeError, users_line
 from .config import Config
 from .runs.checkpoints import load_checkpoint
@@ -36,28 +36,15 @@ def train_all(
     folders: list[Path], options: dict[str, Any], workers: Workers, on_look: OnLook
 ) -> dict[Path, str]:
     """Resume each run with these options. Returns the cause for each that failed."""
-    errors, waiting = {}, list(folders)
+    ended: dict[Path, str | ChildProcessError | None] = {}
 
-    def run(these: list[Path]) -> None:
-        tasks = ((folder, options, Path.cwd()) for folder in these)
-        with workers.map(_train_one, tasks) as outputs:
-            for folder, error in zip(these, outputs, strict=True):
-                waiting.remove(folder)
-                if error:
-                    errors[folder] = error
+    def tasks_left(folder: Path) -> Tasks:
+        return [] if folder in ended else [(folder, options, Path.cwd())]
 
     with _looking(folders, on_look):
-        # When a worker dies, any of the runs in hand may be to blame, so each goes on alone.
-        for these in (folders, *([folder] for folder in folders)):
-            try:
-                if these[0] in waiting:
-                    run(these)
-            except ClusterLostError as error:
-                return errors | dict.fromkeys(waiting, str(error))
-            except ChildProcessError as error:
-                if these is not folders:
-                    errors[these[0]] = str(error)
-    return errors
+        for folder, error in workers.for_each(_train_one, folders, tasks_left):
+            ended[folder] = error
+    return {folder: str(error) for folder, error in ended.items() if error}
 
 
 def _train_one(folder: Path, options: dict[str, Any], working_folder: Path) -> str | None:

@@ -3,40 +3,26 @@
 import ast
 import contextlib
 import hashlib
-import logging
 import sys
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from itertools import accumulate
 from pathlib import Path
-from types import FunctionType, ModuleType
-
-import numpy as np
 
 from pyramid_env import Rules
-from pyramid_env._support.arrays import as_array, is_tensor
 from pyramid_env._support.errors import InputError
 
-from .. import pretrained
 from ..user_code import UserSpec
-from ..user_code.imports import imports_of
 from ..user_code.libraries import OUR_PACKAGES
-from .registry import checkpoint_at
+from .registry import checkpoint_at, shipped_weights
 from .specs import PlannerSpec, RunSpec, SB3Spec, Spec
-
-_HOLDS_NO_WEIGHTS = (type, FunctionType, ModuleType, logging.Logger)
-
-
-def weights_of(spec: Spec, rules: Rules) -> Path | None:
-    """Where a spec's weights should be, if it is one that has any."""
-    if isinstance(spec, str):
-        return pretrained.weights_for(spec, rules)
-    return None if isinstance(spec, PlannerSpec) else spec.weights
 
 
 def fingerprint(spec: Spec, rules: Rules) -> str | None:
     """A hash of a spec's weights, wherever they lie. None if it has none that can be read."""
-    if (path := weights_of(spec, rules)) is None:
+    if isinstance(spec, PlannerSpec):
+        return None
+    if (path := shipped_weights(spec, rules) if isinstance(spec, str) else spec.weights) is None:
         return None
     # Loading the agent will give the cause of any of these.
     with contextlib.suppress(InputError, OSError, KeyError, zipfile.BadZipFile):
@@ -99,26 +85,3 @@ def _files_of(module: str, folder: Path) -> list[Path]:
     places = list(accumulate(module.split("."), Path.joinpath, initial=folder))[1:]
     files = (file for at in places for file in (Path(f"{at}.py"), at / "__init__.py"))
     return [file for file in files if file.is_file()]
-
-
-def numbers_fingerprint(agent: object) -> str:
-    """A hash of the numbers in an agent and its modules, which tells unseeded weights apart."""
-    imports, digest, met = imports_of(agent), hashlib.sha256(), set()
-    modules = filter(None, [imports.main, *imports.modules.values()] if imports else [])
-    waiting = [agent, *(v for each in modules for k, v in vars(each).items() if k[:2] != "__")]
-    while waiting:
-        value = waiting.pop()
-        if isinstance(value, int | float | np.number):
-            digest.update(repr(value).encode())
-        elif isinstance(value, np.ndarray) or is_tensor(value):
-            with contextlib.suppress(TypeError, ValueError, RuntimeError):  # Such as a lazy one.
-                digest.update(as_array(value).tobytes())
-        elif id(value) not in met and not isinstance(value, _HOLDS_NO_WEIGHTS):
-            met.add(id(value))
-            parts = (
-                value
-                if isinstance(value, Mapping | list | tuple)
-                else getattr(value, "__dict__", ())
-            )
-            waiting += parts.values() if isinstance(parts, Mapping) else parts
-    return digest.hexdigest()

@@ -2,10 +2,9 @@
 
 from pyramid_env import Rules
 
-from .. import pretrained
 from ..learning.config import Config
 from ..learning.runs.folder import Run
-from .registry import checkpoint_at
+from .registry import checkpoint_at, shipped_weights
 from .specs import PlannerSpec, RunSpec, Spec
 
 UNTRAINED = {
@@ -17,15 +16,15 @@ UNTRAINED = {
 }
 
 
-def given_to(spec: Spec, agent: object, rules: Rules) -> tuple[str, int | None]:
-    """Those words, and its training steps if it is a run. A user's agent may state its `given`."""
+def given_to(spec: Spec | None, stated: str, rules: Rules) -> tuple[str, int | None]:
+    """Those words, and its training steps if it is a run. A user's agent has `stated` its own."""
     if isinstance(spec, PlannerSpec):
         return UNTRAINED["planner"], None
     if isinstance(spec, str) and spec in UNTRAINED:
         return UNTRAINED[spec], None
-    if not isinstance(spec, str | RunSpec):
-        return str(getattr(agent, "given", "not stated")), None
-    path = pretrained.required_weights(spec, rules) if isinstance(spec, str) else spec.weights
+    path = shipped_weights(spec, rules) if isinstance(spec, str) else None
+    if (path := spec.weights if isinstance(spec, RunSpec) else path) is None:
+        return stated, None
     config, latest = checkpoint_at(path).config, Run(path if path.is_dir() else path.parent).latest
     # A run's best weights were picked among all of its steps.
     steps = checkpoint_at(latest).progress.steps if latest.exists() else config.steps

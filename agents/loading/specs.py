@@ -6,18 +6,19 @@
             | class ["@" path]
     class   = (file ".py" | module) ":" Name
 
-The path of the weights may be a pattern. Paths may hold any of these signs, so what is on disk
-settles some readings. A spec's paths are fixed as it is read, since an agent may change folder.
+The path of the weights, or of a file, may be a pattern. Paths may hold any of these signs, so what
+is on disk settles some readings. A spec's paths are fixed as it is read, since an agent may change
+folder.
 """
 
 import glob
-from collections.abc import Container
-from dataclasses import dataclass
+from collections.abc import Container, Iterable
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pyramid_env._support.errors import InputError
 
-from .._support.files import absolute, expanded
+from .._support.files import UnavailableError, absolute, expanded
 from ..learning.runs.groups import runs_in_folder
 from ..user_code import UserSpec
 
@@ -97,14 +98,35 @@ def matches(spec: str) -> dict[str, str]:
         if expanded(spec).exists() or expanded(spec.rpartition(":")[0] or spec).is_file():
             return {}
         pattern = _sb3_files(spec) or spec
-    if glob.escape(pattern) == pattern or expanded(pattern).exists():
-        return {}
-    paths = _paths(pattern)
-    if not paths:
-        raise InputError(f"nothing matches {spec}")
     start = spec.removesuffix(pattern)
     # With ./ before it, a folder called ppo is not taken for the built-in agent.
+    paths = _matching(pattern, spec)
     return {start + path: start + (path if "/" in path else f"./{path}") for path in paths}
+
+
+def matching_files(spec: str) -> list[str]:
+    """The specs that `subs/*.py:agent` stands for. Empty for any other."""
+    users = UserSpec.parse(spec) if _sb3_files(spec) is None else None
+    if not (users and users.file) or _run_and_class(spec)[1]:
+        return []
+    return [str(replace(users, source=path)) for path in _matching(users.source, spec)]
+
+
+def within(spec: str, folder: str, siblings: Iterable[str]) -> str:
+    """The runs in this folder of a spec's own, if that has any of its siblings. Else the spec."""
+    runs, network = _run_and_class(spec)
+    if any((expanded(runs) / each).is_dir() for each in siblings):
+        return f"{runs.rstrip('/')}/{folder}" + (f"@{network}" if network else "")
+    return spec
+
+
+def _matching(pattern: str, spec: str) -> list[str]:
+    """Nothing, if it is a plain path."""
+    if glob.escape(pattern) == pattern or expanded(pattern).exists():
+        return []
+    if not (paths := _paths(pattern)):
+        raise UnavailableError(f"nothing matches {spec}")
+    return paths
 
 
 def _run_and_class(spec: str) -> tuple[str, UserSpec | None]:

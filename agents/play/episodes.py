@@ -6,18 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from pyramid_env import Deck, Game, Rules, View, as_batch, decks_of_deals
+from pyramid_env import Deck, Game, Rules, View
 from pyramid_env._support.errors import InputError
-from pyramid_env.actions import as_actions
 from pyramid_env.notation import as_deck
 from pyramid_env.rules import as_rules
 
 from .._support.files import PathLike, read_limited, write_atomically
 from .._support.printable import printable
 from .._support.storage import from_json, to_json
-from ..protocol import Actor, AnyAgent, as_agent, rules_of
-from ..user_code import own_imports, users_line
-from .rollout import AgentError
+from ..protocol import AnyAgent, as_agent, rules_of
+from .rollout import AgentError, play_deals
 
 _KIND = "episode"
 _MOST_BYTES = 2**20
@@ -108,21 +106,11 @@ def play_episode(
     name = name or getattr(agent, "__name__", "")
     player = as_agent(agent, rules, name or "the agent")
     deck = None if deck is None else as_deck(deck, rules)
-    game = Game(rules, deal, deck)
-    cards = np.array([deck.cards], np.int8) if deck else decks_of_deals([game.deal], game.rules)
-    actions = []
+    deal = Game(rules, deal, deck).deal
     try:
-        with own_imports(player):
-            actor = Actor(player, cards, seed)
-            while not game.over:
-                actions.append(int(as_actions(actor.act(as_batch(game.observe())), 1)[0]))
-                game.play(actions[-1])
-    except (Exception, SystemExit) as error:
-        where = "the deck" if deck else f"deal {game.deal}"
-        raise AgentError(
-            f"{name or 'the agent'} failed in {where}: {type(error).__name__}: {error}"
-            + users_line(error)
-        ) from error
+        moves = play_deals(player, rules, (deck,) if deck else np.array([deal]), seed).moves
+    except AgentError as error:
+        raise AgentError(f"{name or 'the agent'} failed in {error}") from error.__cause__
     if deck:
-        return Episode(game.rules, tuple(actions), deck=str(deck), agent=name)
-    return Episode(game.rules, tuple(actions), deal=game.deal, agent=name)
+        return Episode(rules, moves.of_game(0), deck=str(deck), agent=name)
+    return Episode(rules, moves.of_game(0), deal=deal, agent=name)

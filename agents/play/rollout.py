@@ -18,12 +18,13 @@ from pyramid_env import (
     Rules,
     decks_of_deals,
 )
-from pyramid_env.actions import as_actions
 from pyramid_env.notation.deck_lists import Decks
-from pyramid_env.observation import FIELDS_WITHOUT_MEMORY
+from pyramid_env.observation import FIELDS_WITHOUT_MEMORY, Observation
 
-from ..protocol import Actor, AnyAgent, FunctionAgent, is_stateful
-from ..user_code import UserCodeError, users_line
+from .._support.generators import BorrowedGenerators, seed_generators
+from .._support.turns import turn
+from ..protocol import Actor, AnyAgent, FunctionAgent, game_seeds, is_stateful
+from ..user_code import UserCodeError, own_imports, users_line
 from .stored_moves import END, FORFEIT, Moves
 
 BATCH_SIZE = 4096
@@ -62,10 +63,11 @@ def play_deals(
     With `may_forfeit`, an illegal move loses that game alone.
     """
     play = _play_in_turn if isinstance(agent, FunctionAgent) else _play
-    parts = [
-        play(agent, rules, part, seed, memory, may_forfeit)
-        for part in batches(deals, getattr(agent, "games_at_once", len(deals)))
-    ]
+    with own_imports(agent):
+        parts = [
+            play(agent, rules, part, seed, memory, may_forfeit)
+            for part in batches(deals, getattr(agent, "games_at_once", len(deals)))
+        ]
     cleared = np.concatenate([part.cards_cleared for part in parts])
     return Played(cleared, Moves(b"".join(part.moves.data for part in parts)))
 
@@ -106,10 +108,9 @@ def _play(
             actor.keep(going_on)
 
     while len(games):
-        seen = games.observe()
-        seen = seen if memory else {key: seen[key] for key in FIELDS_WITHOUT_MEMORY}
+        seen = games.observe() if memory else _without_memory(games.observe())
         with _blaming(deals, playing):
-            actions = as_actions(actor.act(seen), len(games))
+            actions = actor.act(seen)
         del seen  # So that the next one takes its memory, which is still in the cache.
         if may_forfeit:
             actions = np.where(_are_legal(games, actions), actions, FORFEIT)
@@ -131,23 +132,31 @@ def _play_in_turn(
     agent: Any, rules: Rules, deals: Dealt, seed: int, memory: bool, may_forfeit: bool
 ) -> Played:
     """One game after another, so that a function which remembers its last move is not misled."""
-    env, cleared, moves = PyramidEnv(rules, memory=memory), [], bytearray()
-    games = GameBatch(rules, deals)
-    for row in range(len(games)):
-        (observation, info), over = env.reset(options={"game": games[row]}), False
-        with _blaming(deals, np.array([row])):
-            while not over:
-                action = agent.action_for(observation)
-                if 0 <= action < ACTIONS:
-                    observation, _, over, _, info = env.step(action)
-                if not 0 <= action < ACTIONS or info["illegal_action"]:
-                    if not may_forfeit:
-                        env.game.play(action)  # It raises, with the reason.
-                    action, over = FORFEIT, True
-                moves.append(action)
-        cleared.append(info["cards_cleared"])
-        moves.append(END)
+    env, games = PyramidEnv(rules), GameBatch(rules, deals)
+    cleared, moves = [], bytearray()
+    with turn(), BorrowedGenerators():
+        for row, own_seed in enumerate(game_seeds(seed, decks_of_deals(deals, rules)).tolist()):
+            seed_generators(own_seed)
+            rng = np.random.default_rng(own_seed)
+            (seen, info), over = env.reset(options={"game": games[row]}), False
+            with _blaming(deals, np.array([row])):
+                while not over:
+                    action = agent.action_for(seen if memory else _without_memory(seen), rng)
+                    if 0 <= action < ACTIONS:
+                        seen, _, over, _, info = env.step(action)
+                    if not 0 <= action < ACTIONS or info["illegal_action"]:
+                        if not may_forfeit:
+                            env.game.play(action)  # It raises, with the reason.
+                        action, over = FORFEIT, True
+                    moves.append(action)
+            cleared.append(info["cards_cleared"])
+            moves.append(END)
     return Played(np.array(cleared, np.int8), Moves(bytes(moves)))
+
+
+def _without_memory(seen: Observation) -> Observation:
+    """As copies, since each field is a view of an array that holds them all."""
+    return {key: seen[key].copy() for key in FIELDS_WITHOUT_MEMORY}
 
 
 def _are_legal(games: GameBatch, actions: NDArray[np.int64]) -> NDArray[np.bool_]:
@@ -167,15 +176,19 @@ def _game_by_game(steps: Sequence[_Step], lengths: NDArray[np.int64]) -> Moves:
 
 @contextlib.contextmanager
 def _blaming(deals: Dealt, playing: NDArray[np.int64]) -> Iterator[None]:
-    """Whatever is raised becomes an `AgentError` that names the games in hand."""
+    """An error becomes an `AgentError` that names the games in hand. Ctrl-C gets a note of them."""
     try:
         yield
     except (Exception, SystemExit) as error:
-        first, last = deals[playing[0]], deals[playing[-1]]
-        if len(playing) == 1:
-            where = f"deck {first}" if isinstance(first, Deck) else f"deal {first}"
-        else:
-            where = (
-                f"{len(playing)} decks" if isinstance(first, Deck) else f"deals {first} to {last}"
-            )
+        where = _named(deals, playing)
         raise AgentError(f"{where}: {type(error).__name__}: {error}{users_line(error)}") from error
+    except KeyboardInterrupt as stop:
+        stop.add_note(_named(deals, playing))
+        raise
+
+
+def _named(deals: Dealt, playing: NDArray[np.int64]) -> str:
+    first, last = deals[playing[0]], deals[playing[-1]]
+    if len(playing) == 1:
+        return f"deck {first}" if isinstance(first, Deck) else f"deal {first}"
+    return f"{len(playing)} decks" if isinstance(first, Deck) else f"deals {first} to {last}"

@@ -2,12 +2,12 @@
 
 from .building import build_agent
 from .imports import own_imports, share_imports
-from .pickling import PickledAgent
+from .pickling import Parcel
 from .tracebacks import UserCodeError, users_line
 from .user_spec import UserSpec
 
 __all__ = [
-    "PickledAgent",
+    "Parcel",
     "UserCodeError",
     "UserSpec",
     "build_agent",

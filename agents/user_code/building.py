@@ -14,6 +14,7 @@ from typing import Any
 from pyramid_env import Rules
 from pyramid_env._support.errors import InputError
 
+from .._support.files import UnavailableError
 from .imports import Imports
 from .libraries import OUR_PACKAGES
 from .tracebacks import UserCodeError
@@ -23,13 +24,15 @@ from .user_spec import UserSpec
 def build_agent(spec: UserSpec, rules: Rules, call: Callable[..., Any] = operator.call) -> Any:
     """`call` what the spec names with the rules, and with any path to weights."""
     if spec.path is not None and not (spec.weights and spec.weights.exists()):
-        raise InputError(f"there is no file {spec.path!r} to give to {spec.source}:{spec.name}")
+        raise UnavailableError(
+            f"there is no file {spec.path!r} to give to {spec.source}:{spec.name}"
+        )
     file = spec.file
     if file and not file.is_file():
         raise InputError(f"there is no file {spec.source}")
     # As when Python runs it, a file imports from its own folder and a module from the current one.
     folder = file.resolve().parent if file else spec.folder
-    imports = Imports([folder], [str(folder), *sys.path])
+    imports = Imports([str(folder), *sys.path])
     try:
         with imports.entered():
             _warn_of_taken_names(imports, file)
@@ -39,17 +42,17 @@ def build_agent(spec: UserSpec, rules: Rules, call: Callable[..., Any] = operato
             )
     except (Exception, SystemExit) as error:
         raise UserCodeError(f"{spec} did not load: {type(error).__name__}: {error}") from error
-    imports.main = module
     imports.attach_to(agent)
     return agent
 
 
 def _warn_of_taken_names(imports: Imports, agents_file: Path | None) -> None:
-    for name in sorted(imports.taken_names().difference(OUR_PACKAGES, ["__main__"])):
-        if agents_file is None or name != agents_file.stem:
+    for name, file in imports.taken_names().items():
+        is_meant = name not in (*OUR_PACKAGES, "__main__", agents_file and agents_file.stem)
+        if is_meant and file.is_file():
             warnings.warn(
-                f"`import {name}` gives a library that is already loaded, and not "
-                f"{imports.find(name)}; rename that if your agent needs it",
+                f"`import {name}` gives a library that is already loaded, and not {file}; "
+                "rename that if your agent needs it",
                 stacklevel=1,
             )
 

@@ -4,7 +4,9 @@ import functools
 import io
 import os
 import pickle
+import secrets
 import sys
+import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -15,25 +17,29 @@ from .imports import Imports, imports_of, own_imports
 from .libraries import is_users
 
 _CACHED_FUNCTION = type(functools.cache(len))
+_OPENED = threading.local()
 
 
-class PickledAgent:
+class Parcel:
     """An agent on its way to a worker. If that `shares_files`, it may import as it plays."""
 
     def __init__(self, agent: Any, shares_files: bool) -> None:
-        self._data = _pickle_with_code(agent)
+        self._data, self._label = _pickle_with_code(agent), secrets.token_hex()
         imports = imports_of(agent) if shares_files else None
-        self._imports = imports and (imports.folders, imports.path)
-        self._place = (os.getpid(), Path.cwd(), sys.path.copy()) if shares_files else None
+        self._own_path = imports and imports.path
+        self._place = (Path.cwd(), sys.path.copy()) if shares_files else None
 
-    def load(self) -> Any:
-        if self._place and self._place[0] != os.getpid():  # It may be left from an earlier call.
-            _, folder, sys.path[:] = self._place
-            os.chdir(folder)
-        agent = pickle.loads(self._data)
-        if self._imports:
-            Imports(*self._imports).attach_to(agent)
-        return agent
+    def open(self) -> Any:
+        """A worker keeps the last that it opened, so an agent's own state runs on as in one job."""
+        if getattr(_OPENED, "label", None) != self._label:
+            # A worker's process may be left from an earlier call. One that is a thread is ours.
+            if self._place and threading.current_thread() is threading.main_thread():
+                folder, sys.path[:] = self._place
+                os.chdir(folder)
+            _OPENED.agent, _OPENED.label = pickle.loads(self._data), self._label
+            if self._own_path:
+                Imports(self._own_path).attach_to(_OPENED.agent)
+        return _OPENED.agent
 
 
 def _pickle_with_code(agent: Any) -> bytes:

@@ -1,8 +1,10 @@
 """Whose fault an error is, and showing a user where their own code failed."""
 
 import traceback
+from collections.abc import Sequence
 from pathlib import Path
 from types import FrameType, TracebackType
+from typing import Any
 
 from pyramid_env._support.errors import InputError
 
@@ -16,10 +18,15 @@ _SENT_TO_A_WORKER = "<dynamic-code>"  # What cloudpickle puts in place of a file
 class UserCodeError(InputError):
     """Something went wrong in or with a user's code. What it raised is this error's cause."""
 
-    def traceback_lines(self) -> list[str]:
+    _lines_from_a_worker: Sequence[str] = ()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), self.args, {"_lines_from_a_worker": self.traceback_lines()}
+
+    def traceback_lines(self) -> Sequence[str]:
         """The cause's traceback from where it left our code, or all of it for a fault of ours."""
         if (cause := self.__cause__) is None:
-            return []
+            return self._lines_from_a_worker
         frames = _past_our_frames(cause)
         if frames is None and isinstance(cause, ValueError) and not isinstance(cause, InputError):
             frames = cause.__traceback__

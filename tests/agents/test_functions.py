@@ -1,12 +1,14 @@
 """A plain function of one game's observation is an agent everywhere."""
 
 import functools
+import random
 from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
 import pytest
-from helpers import stored_form
+import torch
+from helpers import generator_states, stored_form
 
 from pyramid_agents import AgentError, evaluate, load_agent, play_episode
 from pyramid_agents.loading.registry import BUILT_IN
@@ -49,7 +51,7 @@ def mine(cli):
 
 def test_a_few_lines_equal_greedy_on_every_move(rules):
     result = evaluate([like_greedy, "greedy"], rules, 150)
-    assert result.entry("like_greedy").moves == result.entry("greedy").moves
+    assert result.entry("like_greedy").games.moves == result.entry("greedy").games.moves
 
 
 def test_it_plays_an_episode_and_in_a_group():
@@ -91,9 +93,79 @@ def test_the_rules_go_only_to_an_argument_that_wants_them():
         assert given.pop() == (wanted,)
 
 
+def passing_on(function):
+    return lambda *arguments: function(*arguments)
+
+
+def wrapping(function):
+    return functools.wraps(function)(passing_on(function))
+
+
+@pytest.mark.parametrize("decorator", [lambda function: function, passing_on, wrapping])
+@pytest.mark.parametrize(
+    "arguments",
+    ["seen, rules, rng", "seen, rng, rules", "seen, rules, rng, /", "seen, rules, /, rng"],
+)
+def test_rules_and_rng_reach_a_function_in_any_order_and_through_a_decorator(arguments, decorator):
+    body = "legal_moves(seen, rules)[-rng.integers(2)]"
+    function, usual = (
+        eval(f"lambda {each}: {body}") for each in (arguments, "seen, *, rules, rng")
+    )
+    assert play_episode(decorator(function), deal=0) == play_episode(usual, deal=0)
+
+
+def test_a_function_that_wants_anything_else_is_refused():
+    for function in (lambda seen, rules, depth: 0, lambda seen, *, depth: 0, lambda: 0):
+        with pytest.raises(ValueError, match="takes an observation, and perhaps rules and rng"):
+            play_episode(function)
+    with pytest.raises(AgentError, match="missing 1 required positional argument: 'depth'"):
+        play_episode(passing_on(lambda seen, depth: 0))
+
+
+def sampling(draw):
+    def agent(seen, rng):
+        legal = seen["action_mask"].nonzero()[0]
+        return legal[int(draw(rng) * len(legal))]
+
+    return agent
+
+
+SAMPLERS = {
+    "rng": sampling(lambda rng: rng.random()),
+    "python": sampling(lambda _: random.random()),
+    "numpy": sampling(lambda _: np.random.random()),  # noqa: NPY002
+    "torch": sampling(lambda _: torch.rand(()).item()),
+}
+
+
+def test_the_seed_reaches_every_generator_and_the_callers_stay_as_they_were():
+    before = generator_states()
+    first, later, other = (
+        evaluate(SAMPLERS, "mini", deals, seed=seed, batch_size=size)
+        for deals, seed, size in [(12, 1, 5), (range(4, 12), 1, 12), (12, 2, 5)]
+    )
+    for name, agent in SAMPLERS.items():
+        moves = first.entry(name).games.moves
+        assert moves[4:] == later.entry(name).games.moves and moves != other.entry(name).games.moves
+        assert play_episode(agent, "mini", 7, seed=1).actions == moves.of_game(7)
+    assert generator_states() == before
+
+
+@pytest.mark.slow
+def test_a_worker_loads_a_function_once(cli):
+    Path("me.py").write_text(
+        "import itertools, os\nCALLS = itertools.count()\ndef f(seen):\n"
+        "    if next(CALLS) == 0: print(os.getpid(), file=open('first calls', 'a'))\n"
+        "    return seen['action_mask'].argmax()"
+    )
+    evaluate("me.py:f", "mini", 640, jobs=2)
+    workers = Path("first calls").read_text().split()
+    assert 1 <= len(workers) == len(set(workers))
+
+
 def test_a_spec_names_a_function_and_one_that_takes_the_rules_first_builds_an_agent(cli, mine):
     result = evaluate("mine.py:first,mine:first,mine.py:builder,mine.py:old_builder", deals=5)
-    assert len({entry.moves for entry in result.finished}) == 1 and len(result.finished) == 3
+    assert len({entry.games.moves for entry in result.finished}) == 1 and len(result.finished) == 3
     assert "call its first argument rules" in result.errors["mine.py:old_builder"]
     assert "mine.py:first won deal 0" in cli("watch", "--agent", "mine.py:first", "--deal", 0)[1]
 
@@ -130,11 +202,13 @@ def test_a_built_in_agent_fits_an_ordinary_loop(name):
 def test_workers_play_it_and_name_its_deal(mine, where):
     from distributed import LocalCluster
 
-    agents = {"object": like_greedy, "spec": "mine.py:first", "bad": "mine.py:fussy"}
+    agents = {"object": like_greedy, "spec": "mine.py:first", "bad": "mine.py:fussy"} | SAMPLERS
     alone = stored_form(evaluate(agents, deals=20, batch_size=5))
     if where == "jobs":
         assert stored_form(evaluate(agents, deals=20, batch_size=5, jobs=2)) == alone
         return
-    with LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address=None) as cluster:
+    with LocalCluster(
+        n_workers=1, threads_per_worker=3, host="127.0.0.1", dashboard_address=None
+    ) as cluster:
         remote = evaluate(agents, deals=20, batch_size=5, scheduler=cluster.scheduler_address)
     assert stored_form(remote) == alone

@@ -1,5 +1,13 @@
 """`pyramid evaluate`."""
 
-from .command import main
+from ..arguments import parse
+from .flags import Arguments
 
-__all__ = ["main"]
+
+def main(arguments: list[str]) -> int:
+    args: Arguments = parse(Arguments, "evaluate", arguments)
+    args.check()
+
+    from .command import run
+
+    return run(args)

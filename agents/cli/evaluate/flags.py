@@ -7,7 +7,7 @@ from pyramid_env._support.errors import InputError
 from pyramid_env.notation.deck_lists import Decks
 
 from ..arguments import Maybe, OptionalPreset, Split, StockTop
-from ..games import read_cards_file
+from ..games import parse_deals, read_cards_file
 from ..outputs import check_outputs
 from ..result_options import ResultOptions
 
@@ -17,16 +17,17 @@ class Arguments(ResultOptions):
     """Compare agents on the same deals. An output's path may be - for standard output."""
 
     agents: Maybe[str] = None
-    """Joined by commas: random, greedy, guide, dqn, ppo, value, ppo-mlp, ppo-cards, taught,
-    planner, planner@EFFORT, optimal, oracle, a run folder or checkpoint, file.py:name,
-    module:Name, file.py:Name@weights.pt, sb3:model.zip or sb3+skip:model.zip. name=spec names one,
-    and name=runs/ppo-* or name=file.py:Name@weights/*.pt groups several. By default, all that ship
-    but the planner and optimal."""
+    """Joined by commas: random, greedy, guide, dqn, ppo, value, ppo-mlp, ppo-cards, value-cards,
+    taught, planner, planner@EFFORT, optimal, oracle, ppo-baseline, value-baseline, a run folder or
+    checkpoint, file.py:name, module:Name, file.py:Name@weights.pt, sb3:model.zip or
+    sb3+skip:model.zip. name=spec names one; name=runs/ppo-* or name=file.py:Name@weights/*.pt
+    groups several; and subs/*.py:name gives each file a row. By default, all that ship but the
+    planner, optimal and the baselines."""
     rules: OptionalPreset = None
-    deals: str = "10000"
-    """N for the first N deals of the split, or A:B for offsets A to B-1."""
-    split: Split = "test"
-    """Tune on validation deals, and keep test deals for reports."""
+    deals: Maybe[str] = None
+    """N for the first N deals of the split, or A:B for offsets A to B-1. By default 10000."""
+    split: Maybe[Split] = None
+    """Tune on validation deals, and keep the default, test, for reports."""
     decks: Maybe[str] = None
     """A file of decks to play in place of numbered deals; or - for standard input."""
     stock_top: StockTop = "first"
@@ -46,17 +47,27 @@ class Arguments(ResultOptions):
     """For each agent, say in hindsight how it lost this many winnable deals, with the odds. With
     --regret, name this many of its costliest decisions instead."""
 
+    @property
+    def pair(self) -> list[str]:
+        return [] if self.differ is None else [name.strip() for name in self.differ.split(",")]
 
-def check(args: Arguments, typed: set[str]) -> None:
-    if args.decks is not None:
-        check_outputs(*args.outputs, inputs=[args.decks])
-        for option in sorted(typed & {"deals", "split"}):
-            raise InputError(f"give --decks or --{option}, not both")
-    if args.mistakes < 0:
-        raise InputError(f"--mistakes must be 0 or more, not {args.mistakes}")
+    def check(self) -> None:
+        self.check_paths()
+        check_outputs(*self.outputs, inputs=[self.decks])
+        if self.decks is not None and (self.deals or self.split):
+            raise InputError(f"give --decks or --{'deals' if self.deals else 'split'}, not both")
+        if self.mistakes < 0:
+            raise InputError(f"--mistakes must be 0 or more, not {self.mistakes}")
+        if len(self.pair) not in (0, 2):
+            raise InputError(f"--differ takes two names joined by a comma, not {self.differ!r}")
 
+    @property
+    def offsets(self) -> range:
+        return parse_deals("10000" if self.deals is None else self.deals)
 
-def decks_to_play(args: Arguments, rules: Rules | str | None) -> Decks | None:
-    if args.decks is None:
-        return None
-    return tuple(read_cards_file(args.decks, lambda data: read_decks(data, args.stock_top, rules)))
+    def decks_to_play(self, rules: Rules | str | None) -> Decks | None:
+        if self.decks is None:
+            return None
+        return tuple(
+            read_cards_file(self.decks, lambda data: read_decks(data, self.stock_top, rules))
+        )

@@ -1,17 +1,18 @@
 """What `--differ` and `--mistakes` say of a result."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-if TYPE_CHECKING:
-    from ...evaluation.results import Result
+from ...evaluation.hindsight.costly_decisions import costliest_decisions
+from ...evaluation.hindsight.mistakes import first_mistakes
+from ...evaluation.reports.tables import deal_name
+from ...evaluation.results import Result
 
 _MOST_DEALS_LISTED = 200
 
 
-def differences(result: "Result", pair: list[str]) -> Iterator[str]:
+def differences(result: Result, pair: list[str]) -> Iterator[str]:
     if not pair or result.errors.keys() & pair:
         return
     for name, other in (pair, pair[::-1]):
@@ -24,14 +25,10 @@ def differences(result: "Result", pair: list[str]) -> Iterator[str]:
         yield f"{which} by {name} and not {other} ({len(deals):,}): {listed}{more}"
 
 
-def mistakes(result: "Result", count: int) -> Iterator[str]:
-    from ...evaluation.hindsight.costly_decisions import costliest_decisions
-    from ...evaluation.hindsight.mistakes import first_mistakes
-    from ...evaluation.reports.tables import deal_name
-
+def mistakes(result: Result, count: int) -> Iterator[str]:
     for entry in result.finished if count else ():
-        if entry.moves:
-            find = costliest_decisions if entry.has_regret else first_mistakes
+        if entry.games.moves:
+            find = costliest_decisions if entry.games.has_regret else first_mistakes
             for place, mistake in find(result, entry.name, count):
                 yield f"{entry.name}, {deal_name(result, place)}. {mistake}"
         elif not entry.is_oracle:

@@ -9,7 +9,6 @@ from pyramid_env._support.errors import InputError
 from ..._support.printable import printable
 from ...learning.config import Config
 from ...learning.runs.folder import Run
-from ..arguments import options_among
 from ..console import progress
 from .flags import Arguments, parse_options, runs_within
 from .summary import describe, print_comparison, print_curve, print_gap, report_how_to_resume
@@ -24,7 +23,8 @@ def main(arguments: list[str]) -> int:
     ):
         from .several import train_several
 
-        return train_several(args, config, own, options_among(arguments))
+        flags = (word[2:].partition("=")[0] for word in arguments if word.startswith("--"))
+        return train_several(args, config, own, {flag.replace("-", "_") for flag in flags})
     if args.jobs != 1 or args.scheduler:
         raise InputError("--jobs and --scheduler share out several runs; add --seeds or --suite")
     started: list[Path] = []

@@ -48,7 +48,7 @@ def load_curves(
     runs: Agents, rules: Rules | None, columns: Columns | None = None
 ) -> tuple[dict[str, list[RunCurve]], Rules]:
     """The curves under each name, and the rules that they share."""
-    sources = [(entry.group or entry.name, source) for entry, source in listed(runs)]
+    sources = [(each.entry.group or each.entry.name, each.source) for each in listed(runs)]
     if not sources:
         raise InputError("give at least one run")
     own = {

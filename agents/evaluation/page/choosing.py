@@ -21,7 +21,9 @@ def places_to_list(result: Result, agents: list[Entry], room: float) -> list[int
     for turn in zip_longest(*(queue[:MOST_DEALS].tolist() for queue in _queues(result, agents))):
         for place in turn:
             if place is not None and place not in chosen:
-                moves += sum(len(each.moves.of_game(place)) for each in agents if each.moves)
+                moves += sum(
+                    len(each.games.moves.of_game(place)) for each in agents if each.games.moves
+                )
                 if chosen and (moves > room * MOST_MOVES or len(chosen) >= room * MOST_DEALS):
                     return sorted(chosen)
                 chosen.add(place)
@@ -36,7 +38,7 @@ def _queues(result: Result, agents: list[Entry]) -> Iterator[NDArray[np.int64]]:
         for base in result.baseline_runs[:1]:
             yield np.flatnonzero(won & ~result.won(base)[first])
             yield np.flatnonzero(~won & result.won(base)[first])
-        if entry.moves:
+        if entry.games.moves:
             yield from (np.flatnonzero(result._losses(entry.name).kinds == kind) for kind in KINDS)
-        if entry.has_regret:
+        if entry.games.has_regret:
             yield np.argsort(-result.regrets(entry.name)[first], kind="stable")

@@ -66,13 +66,15 @@ def _data(result: Result, agents: list[Entry], room: float) -> dict[str, Any]:
         start = GameBatch(result.rules, result.deals[place : place + 1])[0]
         games = []
         for entry in agents:
-            game: dict[str, Any] = {"won": result.rules.is_won(int(entry.played[place]))}
-            if entry.has_regret:
+            game: dict[str, Any] = {"won": result.rules.is_won(int(entry.games.outcomes[place]))}
+            if entry.games.has_regret:
                 game["regret"] = round(100 * result.regrets(entry.name)[place], 1)
-            if entry.moves:
+            if entry.games.moves:
                 kinds, fatal_moves, _ = result._losses(entry.name)
                 game["loss"] = str(kinds[place])
-                game |= replays.game(start, entry.moves.of_game(place), int(fatal_moves[place]))
+                game |= replays.game(
+                    start, entry.games.moves.of_game(place), int(fatal_moves[place])
+                )
             games.append(game)
         deals.append(
             {

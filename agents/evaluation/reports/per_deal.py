@@ -37,12 +37,15 @@ def columns_of(result: Result, why: bool) -> list[tuple[str, Any]]:
         name = printable(entry.name)
         name = "'" + name if name.lstrip().startswith(_FORMULA_STARTS) else name
         if entry.is_oracle:
-            columns.append((name, np.array(STATUSES, object)[entry.played]))
+            columns.append((name, np.array(STATUSES, object)[entry.games.outcomes]))
             continue
-        own: dict[str, Any] = {"won": result.won(entry.name).view(np.int8), "cards": entry.played}
-        if entry.has_regret:
-            own["regret"] = entry.regrets
-        if why and entry.moves:
+        own: dict[str, Any] = {
+            "won": result.won(entry.name).view(np.int8),
+            "cards": entry.games.outcomes,
+        }
+        if entry.games.has_regret:
+            own["regret"] = entry.games.regrets
+        if why and entry.games.moves:
             kinds, moves, passes = result._losses(entry.name)
             own |= {
                 "loss": kinds,

@@ -66,7 +66,7 @@ def title(result: Result) -> str:
     words = f"{result.rules.name} rules, {len(deals):,} {what}"
     words += "" if result.memory else ", without memory"
     count = f"{len(result.finished)} of {len(result.entries)}"
-    if result.errors:
+    if result._unfinished:
         return f"{words}, partial: {count} agents finished"
     return f"{words}, partial: regret is unfinished" if result.partial else words
 
@@ -187,9 +187,9 @@ def _html_row(tag: str, cells: list[str]) -> str:
 def _comparison(result: Result) -> TextTable:
     """It has only the columns that some row fills."""
     groups = {group.members[-1]: group for group in result.groups}
-    scores: list[tuple[str, Score | GroupScore | None]] = []
+    scores: list[tuple[str, Score | GroupScore | str]] = []
     for entry in result.entries:
-        scores.append((entry.name, result.scores.get(entry.name)))
+        scores.append((entry.name, result.scores.get(entry.name) or entry.state))
         if group := groups.get(entry.name):
             scores.append((_group_name(group), group))
     columns = [["agent", *(printable(name) for name, _ in scores)]]
@@ -204,9 +204,9 @@ def _comparison(result: Result) -> TextTable:
     return TextTable(title(result), rows, _notes(result), spare)
 
 
-def _cell(column: _Column, score: Score | GroupScore | None, digits: int) -> str:
-    if score is None:
-        return "failed" if column is _COLUMNS[0] else ""
+def _cell(column: _Column, score: Score | GroupScore | str, digits: int) -> str:
+    if isinstance(score, str):
+        return score if column is _COLUMNS[0] else ""
     figure = getattr(score, column.figure)
     return "" if figure is None else column.text(figure, digits)
 
@@ -243,8 +243,9 @@ def _notes(result: Result) -> list[str]:
         notes.append("Unread counts those of them in which no move could be read from the answer.")
     if result.has_regret:
         notes.append("Regret is the points of win rate given away against the best fair play.")
+        players = (entry for entry in result.finished if not entry.is_oracle)
         if lacking := [
-            e.name for e in result.finished if not (e.has_every_move or e.is_oracle or e.has_regret)
+            e.name for e in players if not (e.games.has_every_move or e.games.has_regret)
         ]:
             notes.append(f"The result has no moves of {', '.join(lacking)} to give regret.")
     if result.oracle:
@@ -257,8 +258,14 @@ def _notes(result: Result) -> list[str]:
         f"between runs, from {group.lowest:.2%} to {group.highest:.2%}."
         for group in result.groups
     ]
-    notes += [f"{name} failed: {error}" for name, error in result.errors.items()]
-    return [printable(note) for note in notes]
+    return [printable(note) for note in (*notes, *unfinished_notes(result))]
+
+
+def unfinished_notes(result: Result) -> list[str]:
+    return [
+        f"{name} failed: {error}" if result.entry(name).error else f"{name} was {error}."
+        for name, error in result.errors.items()
+    ]
 
 
 def _comparison_notes(result: Result) -> list[str]:

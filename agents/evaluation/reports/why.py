@@ -22,7 +22,7 @@ class Shares(NamedTuple):
 
 def names_with_losses(result: Result) -> list[str]:
     """The finished agents that have moves, each group after its members if they all have."""
-    names = [entry.name for entry in result.finished if entry.moves]
+    names = [entry.name for entry in result.finished if entry.games.moves]
     for group in result.groups:
         if set(group.members) <= set(names) and group.name not in names:
             names.insert(names.index(group.members[-1]) + 1, group.name)
@@ -56,6 +56,6 @@ def notes(result: Result, kinds: list[str]) -> list[str]:
         )
     if len(result.deals) > MOVES_KEPT:
         lines.append(f"It covers the first {MOVES_KEPT:,} deals.")
-    if lacking := [e.name for e in result.finished if not (e.moves or e.is_oracle)]:
+    if lacking := [e.name for e in result.finished if not (e.games.moves or e.is_oracle)]:
         lines.append(f"The result has no moves of {', '.join(lacking)}.")
     return lines

@@ -3,6 +3,9 @@
 from dataclasses import replace
 from pathlib import Path
 
+from ...play.rollout import Played
+from ...play.stored_moves import Moves
+from ..entries import Games
 from ..evaluate import evaluate
 from ..merging import merge_results
 from ..result_file import load_result
@@ -28,5 +31,9 @@ def work_out_anchors(game: str, quick: bool) -> Result:
     """What `anchor_file` holds."""
     split, count = GAMES[game].deals(quick)
     result = evaluate([BASE, CEILING], game, count, split=split, regret=GAMES[game].by_regret)
-    entries = [replace(entry, moves=None, seconds=None) for entry in result.entries]
+    entries = [replace(entry, games=_without_moves(entry.games)) for entry in result.entries]
     return replace(result, entries=entries, versions={})
+
+
+def _without_moves(games: Games) -> Games:
+    return Games(games.count, (Played(games.outcomes, Moves()),), valued=games.valued)

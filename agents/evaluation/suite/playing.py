@@ -1,22 +1,21 @@
-"""Playing agents through the suite's games."""
+"""Playing agents through the suite's games: a plan for each, and then each one's loop."""
 
-import warnings
-from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from pyramid_env import PRESETS
 from pyramid_env._support.errors import InputError
 from pyramid_env.search.effort import fits_exact_search
 
-from ..._support.files import expanded
+from ..._support.files import UnavailableError
 from ...loading.given import given_to
-from ...loading.registry import BUILT_IN, OPTIMAL, agent_from, spec_of
-from ...loading.specs import split_name
-from ..evaluate import add_agents
-from ..lineup import listed
-from ..results import Result
-from ..tournament import OnProgress
+from ...loading.registry import GROUPS, OPTIMAL, OURS
+from ...loading.specs import within
+from ..growing import Step, Steps, grow
+from ..lineup import Agents, Listed, listed, named
+from ..planning import Options, Plan, load_players, plan_for
+from ..players import Player
 from .anchors import anchors
 from .protocol import BASE, CEILING, GAMES
 from .scoring import Contender, Suite, joined
@@ -24,86 +23,95 @@ from .scoring import Contender, Suite, joined
 PLACEHOLDER = "{rules}"
 
 
+class SuitePlan(NamedTuple):
+    suite: Suite
+    plans: dict[str, Plan]
+
+
 def new_suite(quick: bool) -> Suite:
     return Suite(quick, {}, {game: anchors(game, quick) for game in GAMES})
 
 
-def play_suite(
-    suite: Suite,
-    agents: str,
-    options: dict[str, Any],
-    on_progress: OnProgress,
-    on_growth: Callable[[Suite], None],
-) -> Suite:
-    """The suite with these agents too. Those that it holds go on as in `add_agents`.
-
-    `options` are that function's. `on_growth` gets the suite so far, whenever it should be saved.
-    """
-    specs = _named_specs(agents)
-    met = {name: meet(name, spec) for name, spec in specs.items()}
-    suite = replace(suite, contenders=joined(suite.contenders, met))
-    for game, kind in GAMES.items():
-
-        def keep(result: Result, game: str = game) -> None:
-            nonlocal suite
-            suite = replace(suite, results=suite.results | {game: result})
-            on_growth(suite)
-
-        def show(words: str, done: int, total: int, game: str = game) -> None:
-            on_progress(f"{game}: {words}", done, total)
-
-        able = [name for name in specs if name != BASE and game not in met[name].cannot_play]
-        wanted = {name: _for_game(specs[name], game) for name in able}
-        own: dict[str, Any] = {
-            "rules": game,
-            "regret": kind.by_regret,
-            "on_progress": show,
-            "out": keep,
-        }
-        keep(add_agents(suite.results[game], wanted, **options | own))
-    return suite
+def plan_suite(suite: Suite, agents: Agents, options: Options) -> SuitePlan:
+    """Every agent is built for every game first, so that any refusal comes before any play."""
+    lineups = _lineups(agents)
+    met: dict[str, Contender] = {}
+    players: dict[str, list[Player]] = {game: [] for game in GAMES}
+    for name, (spec, by_game) in lineups.items():
+        contender, mistakes = met.setdefault(name, Contender(spec)), list[InputError]()
+        for game, lineup in by_game.items():
+            try:
+                runs = _runs(suite, game, lineup, options)
+            except UnavailableError as error:
+                contender.cannot_play[game] = str(error)
+                mistakes.append(error)
+            else:
+                _note_what_it_was_given(contender, game, runs)
+                players[game] += runs if name != BASE else []
+                mistakes += [run.mistake for run in runs if run.mistake][:1]
+        if len(mistakes) == len(GAMES):  # Such as a misspelling.
+            raise mistakes[0]
+    contenders = joined(suite.contenders, met)
+    plans = {
+        game: plan_for(suite.results[game], players[game], replace(options, regret=kind.by_regret))
+        for game, kind in GAMES.items()
+    }
+    results = {game: plan.result for game, plan in plans.items()}
+    return SuitePlan(Suite(suite.quick, contenders, results), plans)
 
 
-def _named_specs(agents: str) -> dict[str, str]:
-    named = [split_name(text.strip()) for text in agents.split(",") if text.strip()]
-    for name, spec in named:
-        if CEILING in (name, spec):
+def grow_suite(suite: Suite, plans: dict[str, Plan]) -> Steps[Suite]:
+    for game, plan in plans.items():
+        for step in grow(plan):
+            suite = replace(suite, results=suite.results | {game: step.so_far})
+            yield Step(suite, f"{game}: {step.words}", step.done, step.total, step.ends_an_agent)
+
+
+def _lineups(agents: Agents) -> dict[str, tuple[str, dict[str, list[Listed] | UnavailableError]]]:
+    """For each row of the table: its spec, and its runs in each game or why it has none."""
+    rows: dict[str, tuple[str, dict[str, Any]]] = {}
+    for name, source in named(agents):
+        if CEILING in (name, source):
             raise InputError("the oracle is no agent; it sets 100 in the full-size games")
-        if name == BASE != spec or [other for other, _ in named].count(name) > 1:
+        if name == BASE != source or name in rows:
             raise InputError(f"two agents are called {name}; tell them apart with name=spec")
-    return dict(named)
+        spec = str(source) if isinstance(source, str | Path) else name
+        for game in GAMES:
+            try:
+                for run in listed({name: _for_game(source, game)}):
+                    row = run.entry.group or run.entry.name
+                    by_game = rows.setdefault(row, (spec if row == name else row, {}))[1]
+                    by_game.setdefault(game, []).append(run)
+            except UnavailableError as error:
+                rows.setdefault(name, (spec, {}))[1][game] = error
+    return rows
 
 
-def _for_game(spec: str, game: str) -> str:
+def _for_game(source: Any, game: str) -> Any:
     """A folder with a folder for each game, as `train --suite` makes, needs no placeholder."""
-    runs, at, network = spec.partition("@")
-    if spec not in BUILT_IN and any((expanded(runs) / each).is_dir() for each in GAMES):
-        return f"{runs.rstrip('/')}/{game}{at}{network}"
-    return spec.replace(PLACEHOLDER, game)
+    if source == OPTIMAL and not fits_exact_search(PRESETS[game]):
+        raise UnavailableError("the best fair play is out of reach in a full-size game")
+    if not isinstance(source, str) or source in (*OURS, *GROUPS):
+        return source
+    return within(source, game, GAMES).replace(PLACEHOLDER, game)
 
 
-def meet(name: str, spec: str) -> Contender:
-    """Build it for each game before any play. One that fits none is refused, like a misspelling."""
-    contender, errors = Contender(spec), []
-    for game in GAMES:
-        try:
-            given, steps = zip(*_given_to_runs(name, _for_game(spec, game), game), strict=True)
-        except InputError as error:
-            errors.append(error)
-            contender.cannot_play[game] = str(error)
-        else:
-            contender.given[game] = ", ".join(dict.fromkeys(", ".join(given).split(", ")))
-            if None not in steps:
-                contender.training_steps[game] = list(steps)
-    if len(errors) == len(GAMES):
-        raise errors[0]
-    return contender
+def _runs(
+    suite: Suite, game: str, lineup: list[Listed] | UnavailableError, options: Options
+) -> list[Player]:
+    if isinstance(lineup, UnavailableError):
+        raise lineup
+    runs = list(load_players(suite.results[game], lineup, options))
+    for run in runs:
+        if isinstance(run.mistake, UnavailableError):
+            raise run.mistake
+    return runs
 
 
-def _given_to_runs(name: str, spec: str, game: str) -> list[tuple[str, int | None]]:
-    rules = PRESETS[game]
-    if spec == OPTIMAL and not fits_exact_search(rules):
-        raise InputError("the best fair play is out of reach in a full-size game")
-    with warnings.catch_warnings(action="ignore"):  # They come again when it plays.
-        read = [spec_of(source) for _, source in listed({name: spec})]
-        return [given_to(each, agent_from(each, rules, 0), rules) for each in read]
+def _note_what_it_was_given(contender: Contender, game: str, runs: list[Player]) -> None:
+    found = [given_to(run.listed.spec, run.given, PRESETS[game]) for run in runs if not run.error]
+    words = (part for given, _ in found for part in given.split(", "))
+    if found:
+        contender.given[game] = ", ".join(dict.fromkeys(words))
+    if steps := [steps for _, steps in found if steps is not None]:
+        contender.training_steps[game] = steps

@@ -33,14 +33,15 @@ def score_table(suite: Suite, stacked: bool = False) -> TextTable:
         contender = suite.contenders[each.name]
         cells = [_cell(each.score, each.ci95, gap)]
         cells += [_cell(each.scores.get(game), each.ci95s.get(game), gap) for game in GAMES]
-        given, steps = _given(contender), _steps(contender)
-        rows.append([printable(each.name), *cells, *([] if stacked else [printable(given), steps])])
-        if stacked:
-            notes.append(
-                f"{each.name} was given: {given}." + (f" Training steps: {steps}." if steps else "")
-            )
+        given, steps, runs = _given(contender), _steps(contender), _runs(each)
+        more = [] if stacked else [runs, printable(given), steps]
+        rows.append([printable(each.name), *cells, *more])
+        if stacked and given:
+            facts = {f"{each.name} was given": given, "Training steps": steps}
+            facts["Runs in each game"] = "" if runs == "1" else runs
+            notes.append(" ".join(f"{label}: {text}." for label, text in facts.items() if text))
     notes += [note for each in suite.scores for note in _reasons(each)]
-    header = ["agent", "score", *GAMES, *([] if stacked else ["given", "training steps"])]
+    header = ["agent", "score", *GAMES, *([] if stacked else ["runs", "given", "training steps"])]
     return TextTable(title(suite), [header, *rows], [*map(printable, notes)])
 
 
@@ -128,6 +129,13 @@ def _given(contender: Contender) -> str:
         games = [game for game, each in parts.items() if part in each]
         words.append(part if len(games) == len(parts) else f"{part} ({', '.join(games)})")
     return ", ".join(words)
+
+
+def _runs(score: SuiteScore) -> str:
+    """One count, or else each game's."""
+    if len({*score.runs.values()}) == 1:
+        return str(max(score.runs.values()))
+    return ", ".join(f"{count} in {game}" for game, count in score.runs.items())
 
 
 def _steps(contender: Contender) -> str:

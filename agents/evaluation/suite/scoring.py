@@ -44,6 +44,7 @@ class SuiteScore:
     scores: dict[str, float]
     ci95s: dict[str, Interval]
     reasons: dict[str, str]
+    runs: dict[str, int]  # How many are behind each game's score.
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,22 +54,10 @@ class Suite:
     results: dict[str, Result]
 
     @property
-    def entries(self) -> list[Entry]:
-        """Those of every game, without the anchors."""
-        every = (entry for result in self.results.values() for entry in result.entries)
-        return [entry for entry in every if entry.name not in (BASE, CEILING)]
-
-    @property
     def finished(self) -> list[Entry]:
-        return [entry for entry in self.entries if entry.outcomes is not None]
-
-    @property
-    def errors(self) -> dict[str, str]:
-        return {
-            f"{name} in {game}": error
-            for game, result in self.results.items()
-            for name, error in result.errors.items()
-        }
+        """Those of every game, without the anchors."""
+        every = (entry for result in self.results.values() for entry in result.finished)
+        return [entry for entry in every if entry.name not in (BASE, CEILING)]
 
     @property
     def partial(self) -> bool:
@@ -87,19 +76,26 @@ class Suite:
         by_game = {game: self._estimate(name, game) for game in GAMES if game not in reasons}
         scores = {game: 100 * each.value for game, each in by_game.items()}
         ci95s = {game: _in_points(each.interval()) for game, each in by_game.items()}
+        runs = {game: len(self.results[game].runs_of(name)) for game in by_game}
         if reasons:
-            return SuiteScore(name, None, None, scores, ci95s, reasons)
+            return SuiteScore(name, None, None, scores, ci95s, reasons, runs)
         ci95 = _in_points(statistics.interval_of_mean(list(by_game.values())))
-        return SuiteScore(name, float(np.mean(list(scores.values()))), ci95, scores, ci95s, {})
+        return SuiteScore(
+            name, float(np.mean(list(scores.values()))), ci95, scores, ci95s, {}, runs
+        )
 
     def _reason(self, name: str, game: str) -> str | None:
         """Why there is no score in this game. A group needs all of its runs."""
         if reason := self.contenders[name].cannot_play.get(game):
             return reason
-        runs = [entry for entry in self.results[game].entries if name in (entry.name, entry.group)]
-        if error := next((entry.error for entry in runs if entry.error), None):
-            return error
-        if not runs or (GAMES[game].by_regret and not all(entry.has_regret for entry in runs)):
+        result = self.results[game]
+        runs = [entry for entry in result.entries if name in (entry.name, entry.group)]
+        for entry in sorted(runs, key=lambda each: not each.error):
+            if entry.name in result.errors:
+                return result.errors[entry.name]
+        if not runs or (
+            GAMES[game].by_regret and not all(entry.games.has_regret for entry in runs)
+        ):
             return "unfinished"
         return None
 

@@ -144,7 +144,7 @@ def test_a_full_disk_keeps_the_old_file_and_leaves_no_draft(cli, tmp_path, monke
     (tmp_path / "r.json").write_text("old")
     monkeypatch.setattr(os, "fsync", fail)
     status, out, err = cli("evaluate", "--agents", "greedy", "--deals", 10, "--json", "r.json")
-    assert status == 2 and "cannot write r.json: No space left" in err and "greedy" in out
+    assert status == 2 and "r.json: No space left" in err and "greedy" in out
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"r.json": "old"}
 
 

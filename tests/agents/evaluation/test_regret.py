@@ -144,7 +144,7 @@ def test_a_failed_agent_has_no_regret_and_a_stopped_search_keeps_the_wins():
         assert done <= total
 
     result = measured([Failing(), "greedy"], batch_size=30, on_progress=watch)
-    assert not result.entry("Failing").has_regret and result["greedy"].regret > 0
+    assert not result.entry("Failing").games.has_regret and result["greedy"].regret > 0
 
     def stop(words, done, total):
         if words == "regret":

@@ -50,30 +50,29 @@ def playing(*patterns):
 
 
 def reopened(result, is_former):
-    """Earlier releases stored no fingerprints."""
+    """The first release stored no fingerprints."""
     document = stored_form(result)
     for agent in document["agents"] if is_former else ():
         agent.pop("fingerprint", None)
+        document["versions"]["pyramid-env"] = "0.1.0"
     Path("r.json").write_text(json.dumps(document))
     return load_result("r.json")
 
 
-@pytest.mark.parametrize("is_former", [False, True])
 @pytest.mark.parametrize("again", ["{}/s/*", "~/s/*", "link/*", "copy/*", "s/../s/*"])
-def test_another_spelling_adds_no_run(again, is_former):
+def test_another_spelling_adds_no_run(again):
     again, first = again.format(Path.cwd()), playing("s/*")
-    stored = reopened(first, is_former)
     for repeat in (
         lambda: playing("s/*", again),
-        lambda: add_agents(stored, f"m=net.py:P@{again}"),
-        lambda: merge_results(stored, reopened(playing(again), is_former)),
+        lambda: add_agents(reopened(first, False), f"m=net.py:P@{again}"),
+        lambda: merge_results(first, reopened(playing(again), False)),
     ):
         with pytest.warns(UserWarning, match="so m counts them once"):
             assert repeat()["m"] == first["m"]
 
 
 def test_patterns_may_overlap():
-    assert len(playing("s/[01]", "./s/[12]")["m"].members) == 3
+    assert len(playing("s/[01]", "./s/[12]", "s/[12]")["m"].members) == 3
 
 
 def test_the_command_adds_only_the_runs_that_are_new(cli):
@@ -104,25 +103,28 @@ def test_an_sb3_model_is_its_weights_whenever_it_was_saved():
 
 
 def test_the_same_path_in_another_folder_is_not_the_same_run():
-    stored, former = playing("s/*"), reopened(playing("s/*"), is_former=True)
+    stored = playing("s/*")
     write_seeds("other", "other")
     os.chdir("other")
-    with pytest.raises(ValueError, match="s/0 have different weights"):
+    with pytest.raises(ValueError, match="s/0, and this may be another: its weights have"):
         add_agents(stored, "m=net.py:P@s/*")
     with pytest.raises(ValueError, match="s/0 have different weights"):
         merge_results(stored, playing("s/*"))
-    with pytest.warns(UserWarning, match="too old to show whether that agent has changed"):
-        add_agents(former, "m=net.py:P@s/*")
     with warnings.catch_warnings(action="error"):
         assert len(add_agents(stored, "m=net.py:P@~/other/s/*")["m"].members) == 6
 
 
-def test_former_results_whose_weights_are_gone_say_so():
-    first, spelt, copied = (reopened(playing(each), True) for each in ("s/0*", "~/s/0*", "copy/0*"))
-    shutil.rmtree("s")
-    assert len(merge_results(first, spelt).entries) == 1
-    with pytest.warns(UserWarning, match="not here to compare; they count as two"):
-        assert len(merge_results(first, copied).entries) == 2
+def test_a_group_with_no_fingerprints_takes_no_further_run_but_all_else():
+    former, again = reopened(playing("s/*"), is_former=True), "m=net.py:P@copy/*"
+    for joining in (
+        lambda: add_agents(former, again),
+        lambda: merge_results(former, playing("copy/*")),
+        lambda: merge_results(playing("copy/*"), former),
+    ):
+        with pytest.raises(ValueError, match=r"m was stored by release 0\.1\.0"):
+            joining()
+    assert merge_results(former, former)["m"] == former["m"]
+    assert len(add_agents(former, f"other{again}")["otherm"].members) == 3
 
 
 def test_the_first_group_is_the_base_unless_greedy_plays():

@@ -7,14 +7,17 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from pyramid_agents import Result, load_result, markdown
-from pyramid_agents.evaluation.results import Entry
+from pyramid_agents.evaluation.entries import Entry, Games
+from pyramid_agents.play.rollout import Played
+from pyramid_agents.play.stored_moves import Moves
 from pyramid_env import Rules
 
 DEALS = 1000
 
 
 def run_that_wins_the_first(count, name, group):
-    return Entry(name, group=group, outcomes=np.where(np.arange(DEALS) < count, 28, 27))
+    played = Played(np.where(np.arange(DEALS) < count, 28, 27), Moves())
+    return Entry(name, group=group, games=Games(DEALS, (played,)))
 
 
 def test_a_groups_spread():
@@ -73,7 +76,7 @@ def test_a_group_leaves_the_comparisons_of_its_members_as_they_were():
 def test_a_result_holds_the_names_that_have_figures():
     entries = [
         *result_of({"a": [1, 2], "b": [3]}, None).entries,
-        Entry("c0", None, "c", None, "no"),
+        Entry("c0", group="c", error="no"),
     ]
     result = Result(Rules(), range(DEALS), 0, entries, "c")
     assert list(result) == ["a0", "a1", "b0", "a", "b"]

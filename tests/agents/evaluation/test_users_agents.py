@@ -1,12 +1,14 @@
 """Users' own agents: in groups, without memory, and when they raise."""
 
 import json
+import shlex
+import shutil
 import warnings
 from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import stored_form
+from helpers import DATA, stored_form
 
 from pyramid_agents import ChoosingAgent, evaluate, load_agent, load_result, markdown, save_result
 from pyramid_env import PyramidEnv
@@ -115,6 +117,7 @@ class Counting:
 
     def act(self, observations, state):
         self.keys = set(observations)
+        assert "stock" in self.keys or all(each.base is None for each in observations.values())
         return observations["action_mask"].argmax(axis=1), state + 1
 
 
@@ -127,6 +130,14 @@ def test_without_memory_agents_see_what_that_environment_shows(tmp_path):
     assert result["greedy"].wins == evaluate("greedy", deals=20)["greedy"].wins
     save_result(result, tmp_path / "r.json")
     assert "without memory" in markdown(load_result(tmp_path / "r.json"))
+
+
+def test_without_memory_a_functions_arrays_hold_nothing_more():
+    def peek(seen):
+        assert all(values.base is None for values in seen.values())
+        return seen["action_mask"].argmax()
+
+    assert not evaluate(peek, deals=2, memory=False).errors
 
 
 def test_without_memory_only_agents_that_need_none_play_by_default(cli):
@@ -187,3 +198,71 @@ def test_there_is_no_traceback_where_the_users_code_did_not_raise(cli, spec, sta
     Path("bad.py").write_text(RAISING.replace('observations["wasted"]', "[44]"))
     ended, _, err = cli("evaluate", "--agents", spec, "--deals", 1)
     assert ended == status and "Traceback" not in err
+
+
+BUILT = "class A:\n    def __init__(self, rules=None): self.rules = rules\n"
+ORDINARY = {
+    "numba": "import numba\n@numba.njit\ndef first(mask): return mask.argmax()\n"
+    "def agent(seen): return first(seen['action_mask'])",
+    "an object": f"{BUILT}    def act(self, seen): return seen['action_mask'].argmax(1)\n"
+    "agent = A()",
+    "a module": "import torch\nclass A(torch.nn.Module):\n"
+    "    def act(self, seen): return seen['action_mask'].argmax(1)\nagent = A()",
+    "moves": f"from pyramid_env import legal_moves, select_rows\n{BUILT}"
+    "    def act(self, seen):\n        rows = range(len(seen['action_mask']))\n"
+    "        return [legal_moves(select_rows(seen, row), self.rules)[0] for row in rows]\n"
+    "agent = A",
+}
+
+
+@pytest.mark.parametrize("jobs", [1, pytest.param(2, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("kind", ORDINARY)
+def test_ordinary_agents_play(cli, kind, jobs):
+    Path("me.py").write_text(ORDINARY[kind])
+    agents = {"me": "me.py:agent", "first": lambda seen: seen["action_mask"].argmax()}
+    result = evaluate(agents, "mini", 9, jobs=jobs)
+    assert not result.errors and len({entry.games.moves for entry in result.entries}) == 1
+
+
+def test_each_file_of_a_pattern_has_a_row_and_one_that_does_not_load_says_why(cli):
+    Path("subs").mkdir()
+    good = "def agent(seen): return seen['action_mask'].argmax()"
+    files = {"a": good, "b": "def agent(:", "c": "", "d": "agent = 3", "e": "exit()", "f": good}
+    for name, source in files.items():
+        Path(f"subs/{name}.py").write_text(source)
+    command = ("evaluate", "--agents", "greedy,subs/*.py:agent", "--deals=9", "--json=r.json")
+    assert cli(*command)[0] == 1
+    result = load_result("r.json")
+    assert list(result) == ["greedy", "subs/a.py:agent", "subs/f.py:agent"] and not result.groups
+    causes = ["SyntaxError", "no attribute 'agent'", "is not an agent", "SystemExit"]
+    assert all(cause in error for cause, error in zip(causes, result.errors.values(), strict=True))
+
+    for name in "abcde":
+        Path(f"subs/{name}.py").write_text(good.replace("seen", "view"))
+    status, _, err = cli(*command, "--load=r.json")
+    assert status == 0 and err.count("starts again") == 1 and "subs/a.py:agent starts" in err
+    assert len(evaluate("all=subs/*.py:agent", deals=1)["all"].members) == 6
+    assert "nothing matches none/*.py:agent" in cli("evaluate", "--agents=none/*.py:agent")[2]
+
+
+@pytest.mark.parametrize("spec", ["runs", "m=runs/*", "m=runs/*/best.safetensors"])
+def test_a_group_with_an_unfinished_run_is_refused_and_told_how_to_finish_it(cli, spec):
+    for name in ("dqn", "ppo"):
+        shutil.copytree(DATA / "format-1" / name, f"runs/{name}")
+    config = Path("runs/ppo/config.json")
+    config.write_text(config.read_text().replace('"steps": 16384', '"steps": 17408'))
+    status, _, err = cli("evaluate", "--agents", spec, "--deals=5")
+    assert status == 2 and "has 1,024 steps left" in err
+    assert cli("evaluate", "--agents=runs/ppo", "--deals=5")[0] == 0
+    assert cli("plot", "runs", "--deals=5", "--out=curves.png")[0] == 0
+    assert cli(*shlex.split(err.partition("to finish it: pyramid")[2]))[0] == 0
+    assert cli("evaluate", "--agents", spec, "--deals=5")[0] == 0
+
+
+def test_a_shipped_baseline_is_a_group():
+    result = evaluate("ppo-baseline", "mini", 20)
+    assert result["ppo-baseline"].members == [f"ppo-baseline/seed{seed}" for seed in range(3)]
+    with pytest.raises(ValueError, match="only for the suite's games"):
+        evaluate("ppo-baseline", "overlap")
+    with pytest.raises(ValueError, match="name one of its runs, such as ppo-baseline/seed0"):
+        load_agent("ppo-baseline")

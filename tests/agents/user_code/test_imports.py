@@ -1,11 +1,10 @@
 """Users' agents import their own modules, whoever else plays, and wherever."""
 
-import gc
 import importlib
 import os
-import pickle
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -127,23 +126,53 @@ def test_a_helper_named_like_a_loaded_library_is_named():
         load_agent(spec)
 
 
-def test_a_caller_that_acts_by_itself_gets_the_right_helper_or_an_error():
-    Path("mine.py").write_text("def first(seen): return 45\ndef build(rules): return first\n")
-    load_agent("mine.py:build")
-    gc.collect()  # An agent that is gone, like that one, has no claim on the name.
-    seen, style = mixed_observations("standard", 8), ("", "import mine as helper", "mine.py")
-    first = load_agent(write_agent("a", FIRST, *style))
+def test_a_caller_that_acts_by_itself_never_gets_anothers_helper():
+    seen = mixed_observations("standard", 8)
+    first, _ = (load_agent(write_agent(*each)) for each in (("a", FIRST), ("b", LAST)))
     assert (first.act(seen) == seen["action_mask"].argmax(1)).all()
-    second = load_agent(write_agent("b", LAST, *style))
-    with pytest.raises(ImportError, match=r"mine could be .*a.mine\.py or .*b.mine\.py"):
-        second.act(seen)
+    lazy = load_agent(write_agent("c", FIRST, "", "import helper"))
+    with pytest.raises(ImportError, match="No module named 'helper'"):
+        lazy.act(seen)
 
 
-def test_a_caller_may_import_and_pickle_what_it_has_loaded(monkeypatch):
-    write_agent(".", FIRST)
-    monkeypatch.syspath_prepend(Path.cwd())
-    agent = load_agent("me:A")
-    assert type(pickle.loads(pickle.dumps(agent))) is type(agent) is importlib.import_module("me").A
+ENSEMBLE = """
+import concurrent.futures, helper
+from pyramid_agents import load_agent, play_episode
+
+def parts():
+    with concurrent.futures.ThreadPoolExecutor(4) as pool:
+        agents = list(pool.map(load_agent, ["a/me.py:A", "b/me.py:A"] * 4))
+        games = list(pool.map(lambda agent: play_episode(agent, deal=0).actions, agents))
+    assert games[0] != games[1] and games == games[:2] * 4
+
+{}
+class A:
+    def __init__(self, rules):
+        {}
+
+    def act(self, seen):
+        {}
+        import helper
+        return helper.choose(seen["action_mask"])
+"""
+
+
+@pytest.mark.timeout(100)
+@pytest.mark.parametrize("jobs", JOBS)
+@pytest.mark.parametrize("when", range(3), ids=["import", "constructor", "act"])
+def test_an_agent_may_load_and_play_others_from_a_pool_of_threads(when, jobs):
+    write_agent("a", LAST)
+    write_agent("b", FIRST, "", "import helper")
+    spec, places = write_agent("c", FIRST), ["pass"] * 3
+    places[when] = "parts()" if when < 2 else "self.__dict__ or setattr(self, 'done', parts())"
+    Path("c/me.py").write_text(ENSEMBLE.format(*places))
+    assert wins(spec, jobs=jobs) == [16]
+
+
+def test_evaluations_in_threads_keep_their_helpers_apart():
+    specs = [write_agent(*each, "", "import helper") for each in (("a", FIRST), ("b", LAST))]
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(wins, specs * 4)) == [[16], [0]] * 4
 
 
 @pytest.mark.slow

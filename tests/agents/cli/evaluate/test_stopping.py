@@ -93,8 +93,10 @@ def test_a_signal_keeps_the_finished_agents_and_the_rest_can_be_added(cli, numbe
     with running(f"{command} --json r.json --markdown r.md") as process:
         wait_until(lambda: len(list(Path().glob("*.busy"))) == 2)
         time.sleep(0.3)  # For greedy's last batch to arrive.
-        stop(process, number, senders)
-    assert load_result("r.json").errors == {"me": "interrupted", "random": "interrupted"}
+        said = stop(process, number, senders)
+    assert "failed" not in said
+    assert number != signal.SIGINT or "me was stopped in deals 0 to 19 (me.py, line 12)" in said
+    assert load_result("r.json").errors == {"me": "not played", "random": "not played"}
     assert json.loads(Path("r.json").read_text())["partial"] is True
     assert "partial: 1 of 3 agents finished" in Path("r.md").read_text()
 
@@ -126,23 +128,60 @@ def test_sigterm_keeps_the_solutions_so_far():
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
-def test_with_no_agent_finished_an_earlier_result_stays(cli, name):
+def test_with_no_agent_finished_nothing_earlier_is_lost(cli, name):
     number = getattr(signal, name)
     usual = signal.signal(number, signal.SIG_DFL)
-    Path("r.json").write_text("earlier")
+    for file in ("r.json", "r.md"):
+        Path(file).write_text("earlier")
     me = agent_that(f"self.calls == 300 and signal.raise_signal(signal.{name})")
-    status, _, err = cli("evaluate", "--agents", me, "--batch-size", 8, "--json", "r.json")
-    assert signal.signal(number, usual) == signal.SIG_DFL
-    assert (status, Path("r.json").read_text()) == (128 + number, "earlier")
-    assert "wins in the first" in err and "--load r.partial.json" in err
-    assert len(load_result("r.partial.json").entry("me").played)
+    status, _, err = cli(
+        "evaluate", "--agents", me, "--batch-size=8", "--json=r.json", "--markdown=r.md"
+    )
+    assert signal.signal(number, usual) == signal.SIG_DFL and status == 128 + number
+    assert Path("r.json.earlier-1").read_text() == Path("r.md").read_text() == "earlier"
+    assert "wins in the first" in err and "--load r.json" in err and "r.md is left as it was" in err
+    assert load_result("r.json").entry("me").games.count
 
 
-def test_so_does_it_when_every_agent_fails(cli):
-    Path("r.json").write_text("earlier")
-    status, _, err = cli("evaluate", "--agents", agent_that("1 / 0"), "--json", "r.json")
-    assert (status, Path("r.json").read_text()) == (1, "earlier")
-    assert "r.json is left as it was" in err
+def test_ctrl_c_says_where_the_agent_was_and_that_none_failed(cli):
+    Path("me.py").write_text(
+        "import signal\nfrom pyramid_env import Game\nSTUCK = Game(deal=70).observe()['pyramid']\n"
+        "def f(seen):\n"
+        "    while (seen['pyramid'] == STUCK).all():\n"
+        "        signal.raise_signal(signal.SIGINT)\n"
+        "    return seen['action_mask'].argmax()"
+    )
+    status, out, err = cli("evaluate", "--agents", "greedy,me=me.py:f,guide", "--deals", 99)
+    assert status == 130 and "me was stopped in deal 70 (me.py, line 6)" in err
+    rows = [line.split() for line in out.splitlines()]
+    assert ["me", "stopped"] in rows and ["guide", "not", "played"] in rows
+    assert "failed" not in out + err and "error" not in err
+
+
+def test_so_it_does_while_an_agent_loads(cli):
+    Path("me.py").write_text("import signal\nsignal.raise_signal(signal.SIGINT)")
+    status, _, err = cli("evaluate", "--agents", "me.py:f", "--json", "r.json")
+    assert status == 130 and "stopped in its loading (me.py, line 2)" in err
+    assert [path.name for path in Path().iterdir()] == ["me.py"]
+
+
+@pytest.mark.parametrize("stopped_in", ["play", "search"])
+def test_ctrl_c_starts_no_search_for_the_page(cli, monkeypatch, stopped_in):
+    searches = []
+
+    def search(*_):
+        searches.append(signal.SIGINT)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("pyramid_agents.evaluation.results.find_losses", search)
+    me = agent_that("raise KeyboardInterrupt" if stopped_in == "play" else "pass")
+    outputs = ["--html=r.html", "--why", "--json=r.json", "--csv=r.csv"]
+    status, _, err = cli("evaluate", "--agents", f"greedy,{me}", "--deals", 9, *outputs)
+    assert (status, len(searches)) == (
+        130,
+        stopped_in == "search",
+    ) and "r.html is not written" in err
+    assert "greedy" in load_result("r.json") and Path("r.csv").exists()
 
 
 def test_any_error_hands_over_the_result_so_far():
@@ -154,7 +193,7 @@ def test_any_error_hands_over_the_result_so_far():
         evaluate("greedy,guide", deals=20, batch_size=10, on_progress=fail, on_partial=kept.append)
     wins = evaluate("guide", deals=10)["guide"].wins
     assert list(kept[0]) == ["greedy"]
-    assert kept[0].errors == {"guide": f"interrupted, after {wins} wins in the first 10 deals"}
+    assert kept[0].errors == {"guide": f"stopped, after {wins} wins in the first 10 deals"}
 
 
 @pytest.mark.slow
@@ -225,8 +264,8 @@ def unequal_shapes(*_, **__):
 @pytest.mark.parametrize(
     ("command", "name", "fault"),
     [
-        ("evaluate --deals 5", "pyramid_agents.cli.evaluate.command.parse_deals", unequal_shapes),
-        ("evaluate --deals x", "pyramid_agents.cli.evaluate.command.parse_deals", int),
+        ("evaluate --deals 5", "pyramid_agents.cli.evaluate.flags.parse_deals", unequal_shapes),
+        ("evaluate --deals x", "pyramid_agents.cli.evaluate.flags.parse_deals", int),
         (
             "play --adviser greedy",
             "pyramid_agents.cli.interactive.human_game.action_from_text",

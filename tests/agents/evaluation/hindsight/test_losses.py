@@ -22,7 +22,7 @@ from pyramid_agents import (
     save_chart,
     save_result,
 )
-from pyramid_agents.evaluation import results, tournament
+from pyramid_agents.evaluation import growing, results
 from pyramid_agents.evaluation.reports import why
 from pyramid_env import DRAW, as_batch, pairings
 
@@ -107,7 +107,7 @@ def test_a_stored_episode_is_the_game_that_was_played(deals, tmp_path):
 
 def test_moves_are_kept_for_the_first_deals_or_with_regret_for_all(monkeypatch):
     first = evaluate("greedy", "mini", 25).losses("greedy")
-    for module in (tournament, results, why):
+    for module in (growing, results, why):
         monkeypatch.setattr(module, "MOVES_KEPT", 25)
     result = evaluate("greedy", "mini", 40, batch_size=10)
     assert result.losses("greedy") == first and "first 25 deals" in markdown(result, why=True)

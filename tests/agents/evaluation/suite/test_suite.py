@@ -83,32 +83,33 @@ def test_the_scores_follow_from_the_results_and_are_in_every_output(cli):
 def test_a_stopped_suite_goes_on_to_the_same_result(cli, monkeypatch):
     suite(cli, "random,guide")
     shutil.move("s.json", "whole.json")
-    add_agents = playing.add_agents
+    grow = playing.grow
 
-    def stopping(result, *agents, on_progress, **options):
-        def stop(words, done, total):
-            if result.rules.name == "standard" and words == "guide":
+    def stopping(plan):
+        for step in grow(plan):
+            yield step
+            if plan.result.rules.name == "standard" and step.words == "guide":
                 raise KeyboardInterrupt
 
-        return add_agents(result, *agents, on_progress=stop, **options)
-
     with monkeypatch.context() as patch:
-        patch.setattr(playing, "add_agents", stopping)
+        patch.setattr(playing, "grow", stopping)
         status, scores, said = suite(cli, "random,guide")
-    assert (
-        status == 130
-        and scores["random"]["reasons"] == {"one-pass": "unfinished"}
-        and "--load s.json" in said
-    )
+    assert status == 130 and scores["random"]["reasons"] == {"one-pass": "not played"}
+    assert "--load s.json" in said and "failed" not in said
     assert suite(cli, "random,guide", "--load=s.json", "--jobs=2")[0] == 0
     assert without_times("s.json") == without_times("whole.json")
 
 
 def test_a_folder_for_each_game_and_a_placeholder_make_the_same_group(cli):
-    for game in ("mini", "standard"):
-        for seed, run in enumerate(("format-2/ppo", "format-1/taught")):
-            shutil.copytree(DATA / run, f"all/{game}/seed{seed}")
-    _, scores, said = suite(cli, "a=all,b=all/{rules}/seed*/latest.safetensors")
+    for game, runs in {
+        "mini": ["format-2/ppo", "format-1/taught"],
+        "standard": ["format-2/ppo"],
+    }.items():
+        for seed, run in enumerate(runs):
+            shutil.copytree(DATA / run, f"r@v2/all/{game}/seed{seed}")
+    _, scores, said = suite(cli, "a=r@v2/all,b=r@v2/all/{rules}/seed*/latest.safetensors")
+    assert scores["a"]["runs"] == scores["b"]["runs"] == {"mini": 2, "standard": 1}
+    assert "Runs in each game: 2 in mini, 1 in standard." in said
     assert (
         scores["a"]["reasons"].keys() == {"small", "one-pass"} and "a has no score in small" in said
     )
@@ -117,7 +118,52 @@ def test_a_folder_for_each_game_and_a_placeholder_make_the_same_group(cli):
         and "labels from search" in scores["a"]["given"]["mini"]
     )
     assert len(load_suite("s.json").results["mini"]["b"].members) == 2
-    assert "two agents are called a" in cli("suite", "--load=s.json", "--agents=a=all/mini")[2]
+    assert "two agents are called a" in cli("suite", "--load=s.json", "--agents=a=guide")[2]
+
+    before = Path("s.json").read_bytes()
+    shutil.rmtree("r@v2/all/standard/seed0")
+    shutil.copytree(DATA / "format-1/ppo", "r@v2/all/standard/seed0")
+    status, _, said = suite(cli, "new=greedy,a=r@v2/all", "--load=s.json")
+    assert status == 2 and "its weights have changed" in said
+    assert Path("s.json").read_bytes() == before
+
+
+PICKY = """
+class A:
+    def __init__(self, rules):
+        print(rules.name, file=open("built", "a"))
+        assert rules.name == "standard"
+
+    def act(self, seen):
+        return seen["action_mask"].argmax(1)
+"""
+
+
+def test_a_constructor_that_raises_in_some_games_is_a_failure(cli):
+    Path("me.py").write_text(PICKY)
+    status, scores, said = suite(cli, "me=me.py:A")
+    assert status == 1 and [*scores["me"]["scores"]] == ["standard"]
+    assert not scores["me"]["cannot_play"] and "in mini, me failed" in said and "line 5" in said
+    assert Path("built").read_text().split() == [*GAMES]
+
+
+def test_each_file_of_a_pattern_has_a_row(cli):
+    Path("subs").mkdir()
+    Path("subs/a.py").write_text(PICKY)
+    Path("subs/b.py").write_text("class A(")
+    status, scores, _ = suite(cli, "subs/*.py:A")
+    assert status == 1 and [*scores] == ["subs/a.py:A", "subs/b.py:A"]
+    assert "SyntaxError" in scores["subs/b.py:A"]["reasons"]["mini"]
+    assert "standard" in scores["subs/a.py:A"]["scores"]
+
+
+@pytest.mark.filterwarnings("error:.*starts again")
+def test_a_stopped_suite_of_format_3_opens_whole_and_goes_on(cli):
+    shutil.copy(DATA / "format-3/suite.json", "s.json")
+    (stored,) = json.loads(Path("s.json").read_text())["agents"]
+    assert load_suite("s.json").scores[0].scores == pytest.approx(stored["scores"])
+    status, scores, _ = suite(cli, "guide", "--load=s.json")
+    assert status == 0 and stored["scores"].items() < scores["guide"]["scores"].items()
 
 
 @pytest.mark.parametrize(
