@@ -47,8 +47,9 @@ def run_examples(examples, cli):
 
 
 def run_script(code):
-    named = re.match(r"# (\w+\.py)\n", code)
+    named = re.match(r"# ([\w/]+\.py)\n", code)
     script = Path(named[1] if named else "example.py").resolve()
+    script.parent.mkdir(exist_ok=True)
     script.write_text(code, encoding="utf-8")
     done = subprocess.run([sys.executable, script], capture_output=True, text=True, timeout=300)
     assert done.returncode == 0, done.stderr
