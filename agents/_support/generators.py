@@ -62,8 +62,11 @@ def seed_generators(seed: int, device: Any = "cpu") -> None:
 
 def _torch_devices(device: Any) -> set[Any]:
     """None unless torch is loaded, which takes seconds."""
-    torch = sys.modules.get("torch")
-    return {torch.device("cpu"), torch.device(device)} if torch else set()
+    if "torch" not in sys.modules:
+        return set()
+    import torch  # This waits, if another thread is still loading it.
+
+    return {torch.device("cpu"), torch.device(device)}
 
 
 def _torch_state(device: Any) -> Any:

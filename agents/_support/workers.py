@@ -4,6 +4,7 @@ import contextlib
 import functools
 import multiprocessing
 import os
+import random
 import sys
 import threading
 import time
@@ -193,7 +194,8 @@ def _on_cluster(
             window = _TASKS_PER_THREAD * _wait_for_threads(client)
             for task in tasks:
                 # Dask would walk a task's own arguments, looking for graphs inside them.
-                pending.append(client.submit(functools.partial(function, *task), pure=False))
+                call = functools.partial(_on_dask_worker, function, *task)
+                pending.append(client.submit(call, pure=False))
                 if len(pending) > window:
                     yield _output_of(pending.popleft(), client)
             while pending:
@@ -204,6 +206,12 @@ def _on_cluster(
             if isinstance(error, CancelledError | CommClosedError) or client.status != "running":
                 raise ClusterLostError(f"the scheduler at {address} was lost") from error
             raise
+
+
+def _on_dask_worker(function: Callable[..., Output], *task: Any) -> Output:
+    # Dask sizes its messages by a sample, and would draw it from a game's seeded `random`.
+    vars(sys.modules["dask.sizeof"])["random"] = random.Random()
+    return function(*task)
 
 
 def _output_of(future: Any, client: Any) -> Any:
