@@ -13,6 +13,7 @@ from pyramid_env._support.errors import InputError
 from pyramid_env.notation.position_reader import read_decks_or_position
 
 from .._support.storage import to_json
+from .._support.wording import counted
 from .arguments import Deal, Maybe, OptionalPreset, Output, Split, StockTop, parse
 from .console import progress, report
 from .games import parse_deal, parse_deals, read_cards_file, rules_to_play
@@ -163,7 +164,7 @@ def _label(source: Source, number: int) -> str:
 
 def _verdict(solution: "Solution", shortest: bool) -> str:
     if solution.status == "winnable":
-        return f"winnable in {len(solution.actions)} moves" + (", the fewest" if shortest else "")
+        return f"winnable in {counted(len(solution.actions), 'move')}" + ", the fewest" * shortest
     return "unwinnable" if solution.status == "unwinnable" else "unknown: it reached --max-nodes"
 
 

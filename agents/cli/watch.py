@@ -43,8 +43,8 @@ class Arguments:
     """Wait for Enter at each move; b goes back, and q quits."""
     explain: bool = False
     """Show each move's odds beside the board, and mark the chosen move and the fatal one."""
-    from_move: int = 0
-    """Start showing at this move."""
+    from_move: int = 1
+    """Start with the table before this move. The first move is 1."""
     save: Maybe[Output] = None
     """Write the first agent's episode here, as JSON."""
     gif: Maybe[Output] = None
@@ -71,7 +71,8 @@ def main(arguments: list[str]) -> int:
     except AgentError as error:
         report_error(error)
         return AGENT_FAILED
-    check_integer("--from-move", args.from_move, 0, max(len(each.actions) for each in episodes))
+    end = 1 + max(len(each.actions) for each in episodes)
+    check_integer("--from-move", args.from_move, 0, end)
     seconds_per_move = max(0.02, 1 / (args.speed or Arguments.speed))
     write_all(
         [

@@ -30,7 +30,7 @@ _KIND = "result"
 MOST_BYTES = 2**31
 _REGRET = np.dtype("<f8")
 _WHO = ("name", "spec", "group", "seed", "versions", "fingerprint", "code")
-_WINS_SO_FAR = re.compile(r", after [\d,]+ wins in the first [\d,]+ deals$")
+_WINS_SO_FAR = re.compile(r", after [\d,]+ wins? in the first [\d,]+ deals?$")
 _NO_FAILURE = (STOPPED, NOT_PLAYED, "interrupted")  # The last is format 3's word for both.
 
 

@@ -14,6 +14,7 @@ from pyramid_env._support.checks import check_choice, check_integer
 from pyramid_env._support.errors import InputError
 from pyramid_env.notation.deck_lists import Decks
 
+from .._support.wording import counted
 from ..play.episodes import Episode
 from ..play.rollout import BATCH_SIZE, batches
 from ..play.stored_moves import FORFEIT, Moves
@@ -87,8 +88,8 @@ class Result:
         for entry in self._unfinished:
             errors[entry.name] = entry.error or entry.state
             if count := entry.games.count:
-                wins = np.count_nonzero(entry.won(self.rules))
-                errors[entry.name] += f", after {wins:,} wins in the first {count:,} deals"
+                wins = counted(int(entry.won(self.rules).sum()), "win")
+                errors[entry.name] += f", after {wins} in the first {counted(count, 'deal')}"
         return errors
 
     @property
@@ -150,7 +151,7 @@ class Result:
         )
         if index >= len(moves):
             raise InputError(
-                f"the result has the moves of {name} in its first {len(moves):,} deals"
+                f"the result has the moves of {name} in its first {counted(len(moves), 'deal')}"
             )
         actions = tuple(action for action in moves.of_game(index) if action != FORFEIT)
         if isinstance(cards := self.deals[index], Deck):

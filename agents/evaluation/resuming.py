@@ -9,6 +9,7 @@ import numpy as np
 from pyramid_env._support.errors import InputError
 
 from .._support.storage import installed_versions
+from .._support.wording import counted
 from .._support.workers import Workers
 from ..play.rollout import AgentError, batches
 from .entries import Entry, Games
@@ -92,4 +93,4 @@ def _change_in_play(
         and again.moves[: len(moves)] == moves
     ):
         return None
-    return f"it plays its first {count:,} deals otherwise than it did"
+    return f"it plays its first {counted(count, 'deal')} otherwise than it did"

@@ -11,6 +11,7 @@ from ..layout import LANE_OF, LANES, STOCK_SLOT, WASTE_SLOT
 from .decoding import plain_text
 from .spellings import cards_in, quote, split_words
 
+FROM_PYRAMID = "from the pyramid"
 _FILLERS = {"remove", "and", "with", "from", "the", "in"}
 _PILES = {"w": WASTE_SLOT, "waste": WASTE_SLOT, "stock": STOCK_SLOT}
 _DRAW = re.compile(
@@ -48,7 +49,7 @@ def action_from_text(view: FaceUpCards, text: str, name: CardNamer = card_text) 
         return DRAW
     if "draw" in words:
         raise InputError("a move is 'draw' or the cards to remove, and nothing else")
-    named = _named_cards(text)
+    named = _named_cards(text.replace(FROM_PYRAMID, ""))
     if not 1 <= len(named) <= 2:
         raise InputError("a move is two cards that make 13, or one King")
     if len(named) == 2 and (action := _overlap_action(view, named, name)) is not None:

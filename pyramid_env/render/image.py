@@ -67,7 +67,7 @@ def render_image(view: View) -> Image.Image:
     pen.text((_MARGIN, height - 52), progress_text(view), _TEXT, _font(16))
     if view.last_move:
         words = view.last_move.words(TextStyle(symbols=False).name)
-        pen.text((_MARGIN, height - 28), f"Last: {words}", _TEXT, _font(16))
+        pen.text((_MARGIN, height - 28), f"Last: {words}", _TEXT, _font(15))
     if view.over:
         pen.text((width - _MARGIN, height - 56), ending_text(view), _ENDING, _font(24), "ra")
     return image

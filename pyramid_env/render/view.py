@@ -11,14 +11,19 @@ from ..cards import KING, NO_CARD, PAIR_TOTAL, CardNamer, card_text, rank_of
 from ..engine.shapes import EXPOSED, NO_POSITION, OVERLAP_ACTIONS, SHAPE_MODULUS, SHAPE_OF
 from ..layout import LANE_OF, LANES, PYRAMID_SIZE, STOCK_SLOT, WASTE_SLOT
 from ..notation.position import check_table
-from ..notation.typed_moves import not_a_king
+from ..notation.typed_moves import FROM_PYRAMID, not_a_king
 from ..numbering import WASTE_TOP, places_of_action
 from ..observation import FIELDS_WITHOUT_MEMORY, ObservationLike, as_batch, checked_fields
 from ..rules import Rules
 
 
-def _with_pile(card: str, slot: int) -> str:
-    return card if slot < LANES else f"{card} from {slot_name(slot)}"
+def _removal(action: int, cards: list[str]) -> str:
+    """Beside a pile's card the other gets its place too, or both would seem to be in the pile."""
+    slots = SLOT_PAIRS[action]
+    if slots[-1] >= LANES:
+        places = (FROM_PYRAMID if slot < LANES else f"from {slot_name(slot)}" for slot in slots)
+        cards = [f"{card} {place}" for card, place in zip(cards, places, strict=False)]
+    return "remove " + " and ".join(cards)
 
 
 @dataclass(frozen=True)
@@ -32,10 +37,7 @@ class Move:
         """The move as it is told afterwards, with each card written by `name`."""
         if self.action == DRAW:
             return f"draw {name(self.cards[0])}" if self.cards else "turn the waste over"
-        return "remove " + " and ".join(
-            _with_pile(name(card), slot)
-            for slot, card in zip(SLOT_PAIRS[self.action], self.cards, strict=False)
-        )
+        return _removal(self.action, [*map(name, self.cards)])
 
 
 @dataclass(frozen=True)
@@ -130,7 +132,7 @@ class View:
         if action == DRAW:
             return "draw" if self.stock_count else Move(DRAW, ()).words()
         places = self._places_of(action)
-        return "remove " + " and ".join(self._card_in_words(place, name) for place in places)
+        return _removal(action, [self._card_in_words(place, name) for place in places])
 
     def _places_of(self, action: int) -> tuple[int, ...]:
         """Where the cards of a legal action lie: their positions, WASTE_TOP or STOCK_TOP."""
@@ -149,8 +151,7 @@ class View:
 
     def _card_in_words(self, place: int, name: CardNamer) -> str:
         if place >= PYRAMID_SIZE:
-            slot = WASTE_SLOT if place == WASTE_TOP else STOCK_SLOT
-            return _with_pile(name(self.slots[slot]), slot)
+            return name(self.slots[WASTE_SLOT if place == WASTE_TOP else STOCK_SLOT])
         card = self.pyramid[place]
         covered = [self.pyramid[at] for at, _ in self._overlaps().values()]
         has_twin = [*self.slots, *covered].count(card) > 1  # Only where there are no suits.

@@ -12,6 +12,7 @@ from ..cards import ACE, KING, NO_CARD, card_text
 from ..game import Game
 from ..layout import LANES, position_at
 from ..notation.position import GONE
+from ..notation.typed_moves import FROM_PYRAMID
 from ..observation import (
     FIELDS,
     FIELDS_WITHOUT_MEMORY,
@@ -72,7 +73,11 @@ class Turn:
             *self._remembered(),
             f"Pass {view.pass_number} of {view.rules.passes}",
             "Legal moves:" if self._legal else "The game is over.",
-            *(f"- {view.describe(action, card_name)}" for action in self._legal),
+            # "Playable" has said where each card is.
+            *(
+                f"- {view.describe(action, card_name)}".replace(f" {FROM_PYRAMID}", "")
+                for action in self._legal
+            ),
         ]
         if refusal and self._legal:
             lines += ["", f"Your last answer was refused: {refusal}. {ANSWER_FORM}"]

@@ -6,7 +6,7 @@ import shutil
 import sys
 import textwrap
 from collections.abc import Sequence
-from itertools import zip_longest
+from itertools import chain, zip_longest
 from typing import NamedTuple
 
 from rich.console import Console
@@ -48,7 +48,7 @@ def draw(boards: Sequence[tuple[str, View]], marked: int | None = None) -> None:
         width = min(width, TextStyle().width + 2 * _GUTTER)
         rows = zip_longest(*columns, fillvalue="")
         lines = [line for row in rows for line in _side_by_side(row, width)] + [""]
-    print(_CLEAR * is_interactive() + "\n".join(lines), flush=True)
+    _show(lines)
 
 
 def draw_with_notes(boards: Sequence[NotedBoard]) -> None:
@@ -73,7 +73,7 @@ def draw_with_notes(boards: Sequence[NotedBoard]) -> None:
         lines += [*board[rows:], *([] if indent else wrapped), ""]
     if len(boards) > 1:  # So that two fit a screen of 24 lines.
         lines = [line for line in lines if line and not line.startswith("Last:")]
-    print(_CLEAR * is_interactive() + "\n".join(lines), flush=True)
+    _show(lines)
 
 
 def is_interactive() -> bool:
@@ -113,13 +113,19 @@ def ask(prompt: str) -> str | None:
         return None
 
 
+def _show(lines: Sequence[str]) -> None:
+    width = shutil.get_terminal_size().columns
+    parts = (_wrapped(line, width) if line.startswith("Last:") else [line] for line in lines)
+    print(_CLEAR * is_interactive() + "\n".join(chain(*parts)), flush=True)
+
+
+def _wrapped(line: str, width: int) -> list[str]:
+    """Words that do not fit go on below. Cards always fit, and keep their colours."""
+    return [line] if _width_of(line) <= width else [*map(str, Text(line).wrap(Console(), width))]
+
+
 def _side_by_side(cells: Sequence[str], width: int) -> list[str]:
-    """Words that do not fit their column go on below. Cards always fit, and keep their colours."""
-    wrapped = [
-        [cell] if _width_of(cell) < width else map(str, Text(cell).wrap(Console(), width - 1))
-        for cell in cells
-    ]
-    rows = zip_longest(*wrapped, fillvalue="")
+    rows = zip_longest(*(_wrapped(cell, width - 1) for cell in cells), fillvalue="")
     return ["".join(_padded(cell, width) for cell in row).rstrip() for row in rows]
 
 

@@ -8,6 +8,7 @@ from dataclasses import replace
 from pyramid_env import Advice, View, advise, solve
 
 from ..._support.printable import printable
+from ..._support.wording import counted
 from ...evaluation.hindsight.mistakes import Mistake, find_mistake
 from ...play.episodes import Episode
 from .odds_text import basis, best_figure
@@ -15,16 +16,15 @@ from .screen import NotedBoard, ask, draw, draw_with_notes, fitting_style, is_in
 
 
 def view(episodes: Sequence[Episode], move: int, speed: float, step: bool, explain: bool) -> None:
-    """Frame N shows the table after move N; or with `explain`, the choice of it."""
+    """Frame N shows the table before move N, as the web page does. The last shows the end."""
     films = [_Film(episode) for episode in episodes]
-    first = int(explain)
-    move, last = max(move, first), first + max(len(each.actions) for each in episodes)
+    move, last = max(move, 1), 1 + max(len(each.actions) for each in episodes)
     while True:
         shown_at = time.monotonic()
         if explain:
             draw_with_notes([film.explained(move) for film in films])
         else:
-            draw([film.after(move) for film in films])
+            draw([film.before(move) for film in films])
         if move == last:
             break
         answer = ask("Enter: next, b: back, q: quit > ") if step else ""
@@ -32,7 +32,7 @@ def view(episodes: Sequence[Episode], move: int, speed: float, step: bool, expla
             return
         if speed and not step and is_interactive():
             time.sleep(max(0, shown_at + 1 / speed - time.monotonic()))
-        move = max(first, move - 1) if answer.lower().startswith("b") else move + 1
+        move = max(1, move - 1) if answer.lower().startswith("b") else move + 1
     for film in films:
         print(printable(film.summary()))
 
@@ -42,13 +42,14 @@ class _Film:
         self.episode, self.views = episode, episode.views()
         self._advice = functools.cache(self._advice_before)  # Going back costs no second search.
 
-    def after(self, move: int) -> tuple[str, View]:
-        move = min(move, len(self.episode.actions))
-        return f"{self.episode.agent}, move {move}", self.views[move]
+    def before(self, move: int) -> tuple[str, View]:
+        if move > len(self.episode.actions):
+            return f"{self.episode.agent}, the end", self.views[-1]
+        return f"{self.episode.agent}, before move {move}", self.views[move - 1]
 
     def explained(self, move: int) -> NotedBoard:
         if move > len(self.episode.actions):
-            return NotedBoard(f"{self.episode.agent}, the end", self.views[-1], None, [])
+            return NotedBoard(*self.before(move), None, [])
         table, chosen, advice = (
             self.views[move - 1],
             self.episode.actions[move - 1],
@@ -68,7 +69,7 @@ class _Film:
         episode, end = self.episode, self.views[-1]
         cards = "the deck" if episode.deal is None else f"deal {episode.deal}"
         ending = "won" if end.won else "lost" if end.over else "left or forfeited"
-        summary = f"{episode.agent} {ending} {cards} after {len(episode.actions)} moves."
+        summary = f"{episode.agent} {ending} {cards} after {counted(len(episode.actions), 'move')}."
         if solve(episode.start()).status == "unwinnable":
             return f"{summary} In hindsight, it could not be won."
         return f"{summary} {self._mistake or ''}".rstrip()

@@ -16,6 +16,7 @@ from pyramid_env.rules import as_rules
 
 from ..._support import figures
 from ..._support.files import PathLike, write_atomically
+from ..._support.wording import counted
 from ...learning.runs.curve import draw_curve, frame_curves
 from ...loading.registry import ORACLE
 from ..evaluate import evaluate
@@ -116,7 +117,7 @@ def _draw_references(axes: Axes, rules: Rules, deals: int | range) -> list[tuple
     legend = []
     for name, style in (("ceiling", figures.CEILING_LINE), ("greedy", figures.GREEDY_LINE)):
         rate = result[name].win_rate
-        label = f"{name}, {rate:.{decimals(result)}%}\n(of {len(result.deals):,} deals)"
+        label = f"{name}, {rate:.{decimals(result)}%}\n(of {counted(len(result.deals), 'deal')})"
         legend.append((axes.axhline(rate, label=name, **style), label))
     return legend
 

@@ -57,10 +57,9 @@ def chart_figure(result: Result, why: bool = False) -> Figure:
 
 def _draw_losses(figure: FigureBase, result: Result) -> None:
     names = stacked_names(result)
-    by_kind, by_pass = losing.shares_lost(result, names)
-    colours: dict[str, Any] = dict(
-        zip([*reversed(KINDS), UNDECIDED], [*figures.COLOURS[: len(KINDS)], "grey"], strict=True)
-    )
+    _, by_kind, by_pass = losing.shares_lost(result, names)
+    by_kind.pop(UNDECIDED, None)  # Those deals may not have been winnable.
+    colours: dict[str, Any] = dict(zip(reversed(KINDS), figures.COLOURS, strict=False))
     colours |= zip(by_pass, colormaps["Purples"](np.linspace(0.9, 0.3, len(by_pass))), strict=True)
     panels = figure.subplots(1, 2, sharex=True, sharey=True)
     for axes, stacks, label in zip(panels, (by_kind, by_pass), ("by kind", "by pass"), strict=True):

@@ -14,9 +14,10 @@ from rich.console import Console, ConsoleOptions, Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from pyramid_env.deals import SHARED_GAMES, splits_are_apart
+from pyramid_env.deals import SHARED_GAMES, SPLITS, splits_are_apart
 
 from ..._support.printable import printable
+from ..._support.wording import counted
 from ..scores import GroupScore, Score
 from ..statistics import SIGNIFICANCE, Interval
 from . import why as losing
@@ -61,14 +62,21 @@ _COLUMNS = (
 
 
 def title(result: Result) -> str:
-    deals = result.deals
-    what = f"deals ({deals[0]} to {deals[-1]})" if isinstance(deals, range) else "given decks"
-    words = f"{result.rules.name} rules, {len(deals):,} {what}"
+    words = f"{result.rules.name} rules, {deals_in_words(result)}"
     words += "" if result.memory else ", without memory"
-    count = f"{len(result.finished)} of {len(result.entries)}"
+    count = f"{len(result.finished)} of {counted(len(result.entries), 'agent')}"
     if result._unfinished:
-        return f"{words}, partial: {count} agents finished"
+        return f"{words}, partial: {count} finished"
     return f"{words}, partial: regret is unfinished" if result.partial else words
+
+
+def deals_in_words(result: Result) -> str:
+    """Their count and their split, and how many of the split's first deals were skipped."""
+    if not isinstance(deals := result.deals, range):
+        return counted(len(deals), "given deck")
+    split = next(name for name, numbers in SPLITS.items() if deals.start in numbers)
+    skipped = deals.start - SPLITS[split].start
+    return counted(len(deals), f"{split} deal") + f" (after the first {skipped:,})" * bool(skipped)
 
 
 def deal_name(result: Result, place: int) -> str:
@@ -163,8 +171,7 @@ def tables_of(result: Result, why: bool) -> list[TextTable]:
 
 def _loss_table(result: Result) -> TextTable:
     names, digits = losing.names_with_losses(result), decimals(result)
-    by_kind, by_pass = losing.shares_lost(result, names)
-    lost = [sum(shares[row] for shares in by_pass.values()) for row in range(len(names))]
+    lost, by_kind, by_pass = losing.shares_lost(result, names)
     columns = [["agent", *(_row_name(result, name) for name in names)]]
     for heading, shares in ({"lost": lost} | by_kind | by_pass).items():
         columns.append([heading, *(_points(share, digits) for share in shares)])
@@ -249,9 +256,9 @@ def _notes(result: Result) -> list[str]:
         ]:
             notes.append(f"The result has no moves of {', '.join(lacking)} to give regret.")
     if result.oracle:
-        unknown = result[result.oracle.name].unknown
+        unknown = counted(result[result.oracle.name].unknown, "deal")
         notes.append(
-            f"The ceiling is {result.oracle.name}, which sees the stock; {unknown} deals unknown."
+            f"The ceiling is {result.oracle.name}, which sees the stock; {unknown} unknown."
         )
     notes += [
         f"{group.name} has a standard deviation of {100 * group.standard_deviation:.2f} points "

@@ -14,8 +14,12 @@ TITLE = "Winnable deals that were lost, in points of win rate, by the fatal move
 
 
 class Shares(NamedTuple):
-    """For each kind and each pass that any agent lost by, a share of the deals for each name."""
+    """A share of the deals for each name: in all, and by each kind and pass that any lost by.
 
+    The undecided deals are among the kinds, but are no part of `lost`.
+    """
+
+    lost: list[float]
     by_kind: dict[str, list[float]]
     by_pass: dict[str, list[float]]
 
@@ -40,10 +44,11 @@ def shares_lost(result: Result, names: list[str]) -> Shares:
         for number in range(1, result.rules.passes + 1)
     }
     return Shares(
+        [sum(result.losses(name)[kind] for kind in KINDS) / deals for name in names],
         *(
             {key: shares for key, shares in each.items() if any(shares)}
             for each in (by_kind, by_pass)
-        )
+        ),
     )
 
 

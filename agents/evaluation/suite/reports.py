@@ -108,11 +108,9 @@ def _game_tables(suite: Suite, why: bool) -> list[TextTable]:
 
 
 def _cell(score: float | None, ends: Interval | None, gap: str) -> str:
-    return (
-        "none"
-        if score is None or not ends
-        else f"{score:z.1f}{gap}({ends[0]:z.1f}, {ends[1]:z.1f})"
-    )
+    if score is None or not ends:
+        return "none"
+    return f"{score:z.1f}" + f"{gap}({ends[0]:z.1f}, {ends[1]:z.1f})" * (ends[0] < ends[1])
 
 
 def _reasons(score: SuiteScore) -> Iterator[str]:

@@ -13,6 +13,8 @@ from ..results import Result
 from ..statistics import Estimate, Interval
 from .protocol import BASE, CEILING, GAMES
 
+_EXACTLY_0 = (0.0, 0.0)
+
 
 @dataclass(frozen=True)
 class Contender:
@@ -76,10 +78,13 @@ class Suite:
         by_game = {game: self._estimate(name, game) for game in GAMES if game not in reasons}
         scores = {game: 100 * each.value for game, each in by_game.items()}
         ci95s = {game: _in_points(each.interval()) for game, each in by_game.items()}
+        if name == BASE:  # It has 0 by definition, whatever the deals.
+            ci95s = dict.fromkeys(ci95s, _EXACTLY_0)
         runs = {game: len(self.results[game].runs_of(name)) for game in by_game}
         if reasons:
             return SuiteScore(name, None, None, scores, ci95s, reasons, runs)
         ci95 = _in_points(statistics.interval_of_mean(list(by_game.values())))
+        ci95 = _EXACTLY_0 if name == BASE else ci95
         return SuiteScore(
             name, float(np.mean(list(scores.values()))), ci95, scores, ci95s, {}, runs
         )

@@ -145,7 +145,7 @@ def test_two_agents_fit_the_terminal(cli, monkeypatch, columns, side_by_side):
 
 def test_stepping_goes_forward_and_back(cli):
     out = cli("watch", "--agent", "greedy", "--deal", 0, "--step", stdin="\n\nb\nq\n")[1]
-    assert [line[-1] for line in out.splitlines() if "greedy, move" in line] == list("0121")
+    assert [line[-1] for line in out.splitlines() if ", before move" in line] == list("1232")
 
 
 @pytest.mark.parametrize(
@@ -237,7 +237,7 @@ def test_a_pysol_number_brings_its_deck_and_its_rules(cli):
         assert cli("solve", "--deal", deal)[:2] == cli("solve", "-", *rules, stdin=deck)[:2]
     relaxed = ("--rules", "open-stock")
     assert cli("play", "--deal", "pysol:617", *relaxed) == cli("play", "--deck", deck, *relaxed)
-    assert "planner, move 0" in cli("watch", "--deal", "pysol:617")[1]
+    assert "planner, before move 1" in cli("watch", "--deal", "pysol:617")[1]
 
 
 @pytest.mark.parametrize("command", COMMANDS)

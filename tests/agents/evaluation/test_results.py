@@ -6,7 +6,7 @@ from helpers import DATA
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from pyramid_agents import Result, load_result, markdown
+from pyramid_agents import Result, evaluate, load_result, markdown
 from pyramid_agents.evaluation.entries import Entry, Games
 from pyramid_agents.play.rollout import Played
 from pyramid_agents.play.stored_moves import Moves
@@ -116,3 +116,17 @@ def test_a_former_result_keeps_its_comparisons_and_had_memory():
     for name, value in written.items():
         assert getattr(result["random"].versus_baseline, name) == pytest.approx(value)
     assert result.memory and "memory" not in markdown(result)
+
+
+@pytest.mark.parametrize(
+    ("deals", "split", "words"),
+    [
+        (1, "test", "1 test deal"),
+        (3, "train", "3 train deals"),
+        (range(70_000, 70_002), "validation", "2 validation deals (after the first 70,000)"),
+    ],
+)
+def test_the_title_names_the_split_and_counts_the_deals(deals, split, words):
+    assert markdown(evaluate("greedy", "mini", deals, split=split)).startswith(
+        f"mini rules, {words}\n"
+    )

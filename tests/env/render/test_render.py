@@ -1,11 +1,22 @@
 import io
+import re
 
 import gymnasium as gym
 import numpy as np
 import pytest
 from helpers import DEAL_0, position
 
-from pyramid_env import DRAW, Game, Rules, TextStyle, action_from_slots, render_image, render_text
+from pyramid_env import (
+    DRAW,
+    Game,
+    Rules,
+    TextStyle,
+    action_from_slots,
+    action_from_text,
+    render_image,
+    render_text,
+    to_text,
+)
 
 
 class Terminal(io.TextIOWrapper):
@@ -106,3 +117,18 @@ def test_a_marked_overlap_move_shows_both_cards(cover):
     game = position({0: 5, cover: 8}, rules=Rules(overlap=True))
     text = render_text(game.view(), TextStyle(), *game.legal_actions())
     assert "> 5<" in text and "> 8<" in text
+
+
+def test_a_move_with_a_piles_card_says_where_both_cards_are():
+    game = Game("standard", 0)
+    while not (
+        found := [each for each in game.legal_actions() if "waste" in game.view().describe(each)]
+    ):
+        game.play(DRAW)
+    words = game.view().describe(found[0])
+    assert re.fullmatch(r"remove \w\w from the pyramid and \w\w from the waste", words)
+    assert action_from_text(game.view(), words) == found[0]
+    prompt = to_text(game.observe(), "standard")  # What a model sees must not change.
+    assert re.search(r"(?m)^- remove \w+ and \w+ from the waste$", prompt)
+    game.play(found[0])
+    assert game.view().last_move.words() == words

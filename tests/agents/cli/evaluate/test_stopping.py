@@ -228,7 +228,7 @@ def test_outputs_that_cannot_be_written_skip_no_others(cli):
     outputs = ["--chart", "r.svg", "--csv", "r.csv", "--markdown", "r.md"]
     status, out, err = cli("evaluate", "--agents", me, "--deals", 9, *outputs)
     assert status == 2 and "cannot write r.svg" in err and "cannot write r.csv" in err
-    assert "9 deals" in out and "9 deals" in Path("r.md").read_text()
+    assert "9 test deals" in out and "9 test deals" in Path("r.md").read_text()
 
 
 def test_an_output_does_not_replace_an_input(cli):

@@ -10,7 +10,7 @@ from pyramid_env import Game, as_batch, optimal_values, render_image
 
 
 def frames(out):
-    return re.split(r"(?m)^greedy, (?:(?:choosing )?move |the end)", out)[1:]
+    return re.split(r"(?m)^greedy, (?:(?:choosing|before) move |the end)", out)[1:]
 
 
 def test_the_exact_odds_stand_beside_the_board_and_one_move_is_fatal(cli, monkeypatch):
@@ -43,7 +43,10 @@ def test_a_full_game_says_that_its_odds_are_estimated_and_fits_the_width(cli, mo
 
 def test_from_move_starts_there_and_is_checked(cli):
     watch = ("watch", "--agent=greedy", "--deal=0")
-    assert frames(cli(*watch, "--from-move=30")[1]) == frames(cli(*watch)[1])[30:]
+    shown = frames(cli(*watch, "--from-move=30")[1])
+    assert shown == frames(cli(*watch)[1])[29:] and shown[0].startswith("30\n")
+    before = play_episode(load_agent("greedy"), deal=0).views()[29]
+    assert re.search(rf"Stock {before.stock_count} .*Waste {before.waste_count} ", shown[0])
     status, _, err = cli(*watch, "--from-move=999")
     assert status == 2 and "--from-move must be an integer from 0 to" in err
 

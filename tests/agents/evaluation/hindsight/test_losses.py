@@ -24,6 +24,7 @@ from pyramid_agents import (
 )
 from pyramid_agents.evaluation import growing, results
 from pyramid_agents.evaluation.reports import why
+from pyramid_agents.evaluation.reports.charts import chart_figure
 from pyramid_env import DRAW, as_batch, pairings
 
 NONE = dict.fromkeys(["forfeit", "missed", "stranded", "wrong_pair", "too_soon"], 0)
@@ -172,3 +173,13 @@ def test_watch_replays_a_result(cli):
     assert cli("watch", "--result", "r.json") == cli("watch", "--agent", "greedy", "--deal", 3)
     status, _, err = cli("watch", "--result", "r.json", "--deal", 2)
     assert status == 2 and "has deals 3 to 8" in err
+
+
+def test_the_charts_bars_leave_out_the_open_deals_as_the_table_does():
+    result = evaluate("greedy", deals=100, max_nodes=40)
+    counts = result.losses("greedy")
+    assert counts.pop("unknown") > 0
+    for axes in chart_figure(result, why=True).subfigs[1].axes:
+        assert sum(bar.get_width() for bar in axes.patches) == pytest.approx(
+            sum(counts.values()) / 100
+        )

@@ -54,6 +54,7 @@ def test_the_scores_follow_from_the_results_and_are_in_every_output(cli):
     outputs = ("--why", "--csv=s.csv", "--markdown=s.md", "--chart=s.svg", "--html=s.html")
     status, scores, said = suite(cli, "greedy,guide,optimal,ppo-cards,me=me.py:first", *outputs)
     assert status == 0 and json.loads(Path("s.json").read_text())["protocol"] == 1
+    assert scores["greedy"]["ci95"] == scores["greedy"]["ci95s"]["mini"] == [0, 0]
     assert scores["greedy"]["score"] == 0 and scores["optimal"]["scores"] == {
         "mini": 100,
         "small": 100,
