@@ -24,6 +24,8 @@ from ._support.calling import Caller
 from ._support.files import UnavailableError
 from ._support.padding import call_in_few_sizes, rows_of
 
+NOT_STATED = "not stated"  # What an agent was given, if it has no `given`.
+
 Actions = NDArray[np.int64]
 State = NDArray[Any] | Mapping[str, NDArray[Any]]
 
@@ -71,7 +73,7 @@ class FunctionAgent:
     games_at_once = 64  # It plays one at a time in any case, and results are saved between batches.
 
     def __init__(self, function: Callable[..., Any], rules: Rules, seed: int = 0) -> None:
-        self.rules, self.given = rules, getattr(function, "given", "not stated")
+        self.rules, self.given = rules, getattr(function, "given", NOT_STATED)
         self._call, self._rng = Caller(function), np.random.default_rng(seed)
 
     @one_or_many

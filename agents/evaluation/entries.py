@@ -10,13 +10,14 @@ from numpy.typing import NDArray
 from pyramid_env import WINNABLE, Rules
 
 from ..loading.registry import ORACLE
+from ..play.regret import VALUED
 from ..play.rollout import Played
-from ..play.stored_moves import Moves
+from ..play.stored_moves import UNRECORDED, Moves
 
 MOVES_KEPT = 100_000  # Deals whose moves a result keeps. With regret, it keeps those of all.
 STOPPED, NOT_PLAYED = "stopped", "not played"  # Those that neither finished nor failed.
 
-Addable = TypeVar("Addable", int, float, tuple[NDArray[np.float64], ...])
+Addable = TypeVar("Addable", int, float, tuple[NDArray[np.void], ...])
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +30,7 @@ class Games:
         seconds: The time that they took, summed over the workers.
         forfeits: Those lost by an illegal move, if it played with `on_illegal="lose"`.
         unread: The forfeits in which its answer could not be read, if the agent counts them.
-        valued: Batches of regrets, as far as the search has come. None if none was asked for.
+        valued: Batches of `VALUED`, as far as the search has come. None if none was asked for.
     """
 
     count: int = 0
@@ -37,7 +38,7 @@ class Games:
     seconds: float | None = None
     forfeits: int | None = None
     unread: int | None = None
-    valued: tuple[NDArray[np.float64], ...] | None = None
+    valued: tuple[NDArray[np.void], ...] | None = None
 
     def __add__(self, later: "Games") -> "Games":
         return Games(
@@ -61,7 +62,18 @@ class Games:
 
     @cached_property
     def regrets(self) -> NDArray[np.float64]:
-        return np.concatenate([np.empty(0), *(self.valued or ())])
+        return np.concatenate([np.empty(0), *(each["regret"] for each in self.valued or ())])
+
+    @cached_property
+    def costliest(self) -> NDArray[np.void]:
+        """`COSTLIEST`, beside `regrets`. The move is 0 where none cost anything or was recorded."""
+        return np.concatenate([np.empty(0, VALUED), *(self.valued or ())])["costliest"]
+
+    @cached_property
+    def illegal(self) -> bytes:
+        """For each game of `moves`, the action that forfeited it, or else `UNRECORDED`."""
+        blank = bytes([UNRECORDED])
+        return b"".join(each.illegal.ljust(len(each.moves), blank) for each in self.played)
 
     @property
     def has_every_move(self) -> bool:
@@ -81,6 +93,7 @@ class Entry:
         seed: With `versions`, how it was played, where the result says otherwise.
         fingerprint: A hash of its weights.
         code: A hash of its source, if it is a user's.
+        given: What it had beside its observations, in words.
     """
 
     name: str
@@ -92,6 +105,7 @@ class Entry:
     versions: dict[str, str] | None = None
     fingerprint: str | None = None
     code: str | None = None
+    given: str | None = None
 
     @property
     def is_oracle(self) -> bool:

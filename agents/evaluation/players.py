@@ -14,10 +14,11 @@ from pyramid_env._support.errors import InputError
 from .._support.printable import printable
 from .._support.workers import Workers
 from ..loading.fingerprints import code_fingerprint, fingerprint
+from ..loading.given import given_to
 from ..loading.registry import agent_from
 from ..play.rollout import AgentError, Dealt, Played, play_deals
 from ..play.stored_moves import FORFEIT, Moves
-from ..protocol import as_agent, is_stateful
+from ..protocol import NOT_STATED, as_agent, is_stateful
 from ..user_code import Parcel, UserCodeError, users_line
 from .entries import Entry, Games
 from .lineup import Listed
@@ -38,7 +39,6 @@ class Player:
     agent: Any = None
     error: Exception | None = None
     games_at_once: int = sys.maxsize
-    given: str = "not stated"
     seconds: float = 0
 
     @property
@@ -101,10 +101,11 @@ def _built(player: Player, rules: Rules, memory: bool, workers: Workers) -> Play
             )
     except InputError as error:
         return replace(player, error=error)
+    given = given_to(spec, str(getattr(agent, "given", NOT_STATED)), rules)
     player = replace(
         player,
+        entry=replace(player.entry, given=given),
         games_at_once=getattr(agent, "games_at_once", player.games_at_once),
-        given=str(getattr(agent, "given", player.given)),
         seconds=time.perf_counter() - started,
     )
     try:
@@ -128,14 +129,15 @@ def play_batch(name: str, agent: Any, batch: Batch) -> Games | AgentError:
         return Games(len(deals), (played,), time.perf_counter() - started)
     try:
         with _saying_where(name):
-            outcomes, moves = play_deals(
+            outcomes, moves, illegal = play_deals(
                 agent, rules, deals, seed, memory=memory, may_forfeit=may_forfeit
             )
     except AgentError as error:
         return error
+    kept = moves if moves_kept >= len(deals) else moves[:moves_kept]
     return Games(
         count=len(deals),
-        played=(Played(outcomes, moves if moves_kept >= len(deals) else moves[:moves_kept]),),
+        played=(Played(outcomes, kept, illegal[:moves_kept]),),
         seconds=time.perf_counter() - started,
         forfeits=moves.data.count(FORFEIT) if may_forfeit else None,
         unread=agent.unread - unread if may_forfeit and unread is not None else None,

@@ -19,6 +19,7 @@ from pyramid_env.rules import LONGEST_GAME
 
 from .._support.files import PathLike, StorageError, read_limited, write_atomically
 from .._support.storage import from_json, to_json
+from ..play.regret import COSTLIEST, VALUED
 from ..play.rollout import BATCH_SIZE, Played, batches
 from ..play.stored_moves import END, FORFEIT, Moves, Replay
 from .entries import NOT_PLAYED, STOPPED, Entry, Games
@@ -29,7 +30,7 @@ MOST_OUTCOMES = 5 * 10**8  # Deals times agents, at a byte each.
 _KIND = "result"
 MOST_BYTES = 2**31
 _REGRET = np.dtype("<f8")
-_WHO = ("name", "spec", "group", "seed", "versions", "fingerprint", "code")
+_WHO = ("name", "spec", "group", "seed", "versions", "fingerprint", "code", "given")
 _WINS_SO_FAR = re.compile(r", after [\d,]+ wins? in the first [\d,]+ deals?$")
 _NO_FAILURE = (STOPPED, NOT_PLAYED, "interrupted")  # The last is format 3's word for both.
 
@@ -51,6 +52,9 @@ class _StoredEntry:
     first_outcomes: bytes | None = None
     code: str | None = None
     unread: Annotated[int, Meta(ge=0)] | None = None
+    given: str | None = None
+    illegal: bytes | None = None
+    costliest: bytes | None = None
 
 
 @dataclass(frozen=True)
@@ -159,6 +163,8 @@ def _stored_entry(entry: Entry, error: str | None) -> _StoredEntry:
         seconds=None if games.seconds is None else round(games.seconds, 3),
         forfeits=games.forfeits,
         unread=games.unread,
+        illegal=zlib.compress(games.illegal, 1) if games.forfeits else None,
+        costliest=_packed(games.costliest, COSTLIEST) if games.costliest["move"].any() else None,
     )
 
 
@@ -195,8 +201,14 @@ def _games(agent: _StoredEntry, deals: int) -> Games:
 
     outcomes = unpacked("outcomes" if agent.error is None else "first_outcomes", np.int8, deals)
     moves = unpacked("moves", np.uint8, min(deals * (LONGEST_GAME + 1), MOST_BYTES))
-    valued = None if agent.regrets is None else (unpacked("regrets", _REGRET, deals),)
-    played = Played(outcomes, Moves(moves.tobytes()))
+    regrets = unpacked("regrets", _REGRET, deals)
+    costliest = unpacked("costliest", COSTLIEST, deals)[: len(regrets)]
+    records = np.zeros(len(regrets), VALUED)
+    records["regret"], records["costliest"][: len(costliest)] = regrets, costliest
+    valued = None if agent.regrets is None else (records,)
+    played = Played(
+        outcomes, Moves(moves.tobytes()), unpacked("illegal", np.uint8, deals).tobytes()
+    )
     return Games(len(outcomes), (played,), agent.seconds, agent.forfeits, agent.unread, valued)
 
 

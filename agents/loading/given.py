@@ -1,10 +1,14 @@
-"""What an agent was given beside its observations, which belongs next to any of its figures."""
+"""What an agent is, and was given beside its observations. That belongs next to its figures."""
+
+from collections.abc import Iterable
+from pathlib import Path
 
 from pyramid_env import Rules
 
 from ..learning.config import Config
 from ..learning.runs.folder import Run
-from .registry import checkpoint_at, shipped_weights
+from ..protocol import NOT_STATED
+from .registry import GROUPS, OURS, checkpoint_at, shipped_weights
 from .specs import PlannerSpec, RunSpec, Spec
 
 UNTRAINED = {
@@ -14,21 +18,57 @@ UNTRAINED = {
     "planner": "search, a trained adviser",
     "optimal": "exact search",
 }
+_IN_PLAIN_WORDS = {
+    "random": "Picks any legal move by chance.",
+    "greedy": "A rule of thumb: removes whatever uncovers most cards, and draws only when it must.",
+    "guide": "Follows players' advice, such as keeping a partner that a buried card needs.",
+    "planner": "Guesses the hidden cards many times, and plays the move that wins most guesses. "
+    "A trained network may advise it.",
+    "optimal": "Works out the exact odds: the best possible play without seeing the hidden cards.",
+}
 
 
-def given_to(spec: Spec | None, stated: str, rules: Rules) -> tuple[str, int | None]:
-    """Those words, and its training steps if it is a run. A user's agent has `stated` its own."""
+def given_to(spec: Spec | None, stated: str, rules: Rules) -> str:
+    """Those words. A user's agent has `stated` its own."""
     if isinstance(spec, PlannerSpec):
-        return UNTRAINED["planner"], None
+        return UNTRAINED["planner"]
     if isinstance(spec, str) and spec in UNTRAINED:
-        return UNTRAINED[spec], None
-    path = shipped_weights(spec, rules) if isinstance(spec, str) else None
-    if (path := spec.weights if isinstance(spec, RunSpec) else path) is None:
-        return stated, None
-    config, latest = checkpoint_at(path).config, Run(path if path.is_dir() else path.parent).latest
-    # A run's best weights were picked among all of its steps.
-    steps = checkpoint_at(latest).progress.steps if latest.exists() else config.steps
-    return _words(config, rules), steps
+        return UNTRAINED[spec]
+    path = _weights(spec, rules)
+    return _words(checkpoint_at(path).config, rules) if path else stated
+
+
+def given_to_any(runs: Iterable[str | None]) -> str:
+    """What any of a group's runs was given."""
+    return ", ".join(dict.fromkeys(part for words in runs if words for part in words.split(", ")))
+
+
+def training_steps(spec: Spec | None, rules: Rules) -> int | None:
+    """All of a run's steps, since its best weights were picked among them."""
+    if not (path := _weights(spec, rules)):
+        return None
+    latest = Run(path if path.is_dir() else path.parent).latest
+    return (
+        checkpoint_at(latest).progress.steps
+        if latest.exists()
+        else checkpoint_at(path).config.steps
+    )
+
+
+def what_it_is(spec: str | None, given: str | None) -> str:
+    """For someone who has not read the manual. It reads no file, since a result may have moved."""
+    name = (spec or "").partition("@")[0]
+    if spec in _IN_PLAIN_WORDS or name == "planner":
+        return _IN_PLAIN_WORDS[name]
+    what = ["A neural network that was trained at this game."] * (spec in (*OURS, *GROUPS))
+    what += [f"It was given: {given}."] * (given not in (None, "", NOT_STATED))
+    return " ".join(what) or "What it was given is not stated."
+
+
+def _weights(spec: Spec | None, rules: Rules) -> Path | None:
+    if isinstance(spec, RunSpec):
+        return spec.weights
+    return shipped_weights(spec, rules) if isinstance(spec, str) else None
 
 
 def _words(config: Config, rules: Rules) -> str:

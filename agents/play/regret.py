@@ -9,6 +9,7 @@ from pyramid_env import (
     GameBatch,
     Rules,
     SearchLimitError,
+    best_entries,
     forced_actions,
     optimal_values,
     select_rows,
@@ -21,6 +22,9 @@ from .rollout import BATCH_SIZE, Dealt, batches, play_deals
 from .stored_moves import END, FORFEIT, Moves, Replay
 
 _TIE = 1e-9
+# A game's costliest move: its number from 1, the best action in its place, and its own regret.
+COSTLIEST = np.dtype([("move", "<u2"), ("best", "u1"), ("regret", "<f4")])
+VALUED = np.dtype([("regret", "<f8"), ("costliest", COSTLIEST)])
 
 
 def check_within_reach(rules: Rules) -> None:
@@ -35,22 +39,27 @@ def check_within_reach(rules: Rules) -> None:
 def mean_regret(agent: AnyAgent, rules: Rules, deals: range) -> float:
     parts = batches(deals, BATCH_SIZE)
     found = (game_regrets(rules, part, [play_deals(agent, rules, part).moves]) for part in parts)
-    return sum(float(regrets.sum()) for regrets in found) / len(deals)
+    return sum(float(each["regret"].sum()) for each in found) / len(deals)
 
 
-def game_regrets(rules: Rules, deals: Dealt, by_agent: Sequence[Moves]) -> NDArray[np.float64]:
-    """Each agent's regret in each deal. A deal's games go together, to share its first search."""
+def game_regrets(rules: Rules, deals: Dealt, by_agent: Sequence[Moves]) -> NDArray[np.void]:
+    """`VALUED`, by agent and deal. A deal's games go together, to share its first search."""
     games = GameBatch(rules, deals).take(np.arange(len(deals)).repeat(len(by_agent)))
     lines = (moves[deal : deal + 1].data for deal in range(len(deals)) for moves in by_agent)
-    rows, _, regrets = move_regrets(games, Moves(b"".join(lines)))
-    totals = np.bincount(rows, regrets, len(deals) * len(by_agent))
-    return totals.astype(np.float64).reshape(len(deals), -1).T
+    rows, made, regrets, best = move_regrets(games, Moves(b"".join(lines)))
+    valued = np.zeros(len(deals) * len(by_agent), VALUED)
+    valued["regret"] = np.bincount(rows, regrets, len(valued))
+    worst = best_entries(rows, regrets)
+    worst = worst[regrets[worst] > 0]
+    for field, values in {"move": made + 1, "best": best, "regret": regrets}.items():
+        valued["costliest"][field][rows[worst]] = values[worst]
+    return valued.reshape(len(deals), -1).T
 
 
 def move_regrets(
     games: GameBatch, moves: Moves
-) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.float64]]:
-    """For each decision, game by game: its row, the moves before it, and its regret."""
+) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.float64], NDArray[np.int64]]:
+    """For each decision, game by game: its row, the moves before it, its regret, and the best."""
     replay, seen, decisions = Replay(games, moves), [], []
     while len(replay.games):
         observations, actions = replay.games.observe(), replay.actions
@@ -69,4 +78,4 @@ def move_regrets(
     values = optimal_values(select_rows(join_rows(seen), order), games.rules)
     values = np.insert(values, FORFEIT, 0, axis=1)
     lost = np.nanmax(values, axis=1) - values[np.arange(len(values)), actions]
-    return rows, made, np.where(lost < _TIE, 0, lost)
+    return rows, made, np.where(lost < _TIE, 0, lost), np.nanargmax(values, axis=1)

@@ -25,7 +25,7 @@ from .._support.generators import BorrowedGenerators, seed_generators
 from .._support.turns import turn
 from ..protocol import Actor, AnyAgent, FunctionAgent, game_seeds, is_stateful
 from ..user_code import UserCodeError, own_imports, users_line
-from .stored_moves import END, FORFEIT, Moves
+from .stored_moves import END, FORFEIT, UNNAMED, UNRECORDED, Moves
 
 BATCH_SIZE = 4096
 _HEAP_BYTES = 2**23
@@ -43,6 +43,7 @@ class AgentError(UserCodeError):
 class Played(NamedTuple):
     cards_cleared: NDArray[np.int8]
     moves: Moves
+    illegal: bytes = b""  # For each game, the action that forfeited it, or `UNRECORDED`.
 
 
 def batches(deals: _Dealt, size: int) -> Iterator[_Dealt]:
@@ -69,7 +70,8 @@ def play_deals(
             for part in batches(deals, getattr(agent, "games_at_once", len(deals)))
         ]
     cleared = np.concatenate([part.cards_cleared for part in parts])
-    return Played(cleared, Moves(b"".join(part.moves.data for part in parts)))
+    moves = Moves(b"".join(part.moves.data for part in parts))
+    return Played(cleared, moves, b"".join(part.illegal for part in parts))
 
 
 def win_rate(agent: AnyAgent, rules: Rules, deals: range) -> float:
@@ -93,6 +95,7 @@ def _play(
     np.empty(_HEAP_BYTES, np.int8)
     games, playing = GameBatch(rules, deals), np.arange(len(deals))
     cleared, lengths = np.zeros(len(deals), np.int8), np.zeros(len(deals), np.int64)
+    illegal = np.full(len(deals), UNRECORDED, np.uint8)
     steps: list[_Step] = []
     with _blaming(deals, playing):
         actor = Actor(agent, decks_of_deals(deals if is_stateful(agent) else [], rules), seed)
@@ -112,8 +115,9 @@ def _play(
         with _blaming(deals, playing):
             actions = actor.act(seen)
         del seen  # So that the next one takes its memory, which is still in the cache.
-        if may_forfeit:
-            actions = np.where(_are_legal(games, actions), actions, FORFEIT)
+        if may_forfeit and (lost := ~_are_legal(games, actions)).any():
+            illegal[playing[lost]] = _as_named(agent, games.take(lost), actions[lost])
+            actions = np.where(lost, FORFEIT, actions)
         steps.append((playing, actions.astype(np.uint8)))
         if may_forfeit:
             keep(actions != FORFEIT)
@@ -125,7 +129,7 @@ def _play(
             with _blaming(deals, playing[[row]]):
                 games[row].play(int(actions[row]))
         keep(~games.over)
-    return Played(cleared, _game_by_game(steps, lengths))
+    return Played(cleared, _game_by_game(steps, lengths), illegal.tobytes())
 
 
 def _play_in_turn(
@@ -133,7 +137,7 @@ def _play_in_turn(
 ) -> Played:
     """One game after another, so that a function which remembers its last move is not misled."""
     env, games = PyramidEnv(rules), GameBatch(rules, deals)
-    cleared, moves = [], bytearray()
+    cleared, moves, illegal = [], bytearray(), bytearray([UNRECORDED] * len(deals))
     with turn(), BorrowedGenerators():
         for row, own_seed in enumerate(game_seeds(seed, decks_of_deals(deals, rules)).tolist()):
             seed_generators(own_seed)
@@ -147,11 +151,12 @@ def _play_in_turn(
                     if not 0 <= action < ACTIONS or info["illegal_action"]:
                         if not may_forfeit:
                             env.game.play(action)  # It raises, with the reason.
+                        illegal[row] = action if 0 <= action < ACTIONS else UNNAMED
                         action, over = FORFEIT, True
                     moves.append(action)
             cleared.append(info["cards_cleared"])
             moves.append(END)
-    return Played(np.array(cleared, np.int8), Moves(bytes(moves)))
+    return Played(np.array(cleared, np.int8), Moves(bytes(moves)), bytes(illegal))
 
 
 def _without_memory(seen: Observation) -> Observation:
@@ -164,6 +169,13 @@ def _are_legal(games: GameBatch, actions: NDArray[np.int64]) -> NDArray[np.bool_
     named = actions[:, None] == np.arange(ACTIONS)
     legal: NDArray[np.bool_] = np.any(named & games.observe()["action_mask"], axis=1)
     return legal
+
+
+def _as_named(agent: AnyAgent, games: GameBatch, illegal: NDArray[np.int64]) -> NDArray[np.int64]:
+    is_named = (illegal >= 0) & (illegal < ACTIONS)
+    if hasattr(agent, "unread"):  # The first illegal action stands in for a text that names none.
+        is_named &= illegal != games.observe()["action_mask"].argmin(axis=1)
+    return np.where(is_named, illegal, UNNAMED)
 
 
 def _game_by_game(steps: Sequence[_Step], lengths: NDArray[np.int64]) -> Moves:

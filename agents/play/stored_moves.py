@@ -11,6 +11,8 @@ from pyramid_env import ACTIONS, GameBatch
 
 FORFEIT = ACTIONS  # Stands for an illegal action that lost the game.
 END = 255
+# In place of the action that forfeited a game: an answer that named none, and no record of one.
+UNNAMED, UNRECORDED = ACTIONS, 255
 
 
 @dataclass(frozen=True)

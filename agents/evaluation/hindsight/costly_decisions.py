@@ -50,7 +50,7 @@ def costliest_decisions(result: Result, name: str, count: int) -> list[tuple[int
         if by_game[place] <= (found[-1][1].regret if len(found) == count else 0):
             break
         one, actions = slice(place, place + 1), moves.of_game(place)
-        _, made, regrets = move_regrets(GameBatch(result.rules, result.deals[one]), moves[one])
+        _, made, regrets, _ = move_regrets(GameBatch(result.rules, result.deals[one]), moves[one])
         for before, regret in zip(made[regrets > 0].tolist(), regrets[regrets > 0], strict=True):
             game = replace(result.episode(name, place), actions=actions[:before]).end()
             values = optimal_values(as_batch(game.observe()), result.rules)[0]

@@ -9,7 +9,7 @@ from pyramid_env._support.errors import InputError
 from pyramid_env.search.effort import fits_exact_search
 
 from ..._support.files import UnavailableError
-from ...loading.given import given_to
+from ...loading.given import given_to_any, training_steps
 from ...loading.registry import GROUPS, OPTIMAL, OURS
 from ...loading.specs import within
 from ..growing import Step, Steps, grow
@@ -109,9 +109,9 @@ def _runs(
 
 
 def _note_what_it_was_given(contender: Contender, game: str, runs: list[Player]) -> None:
-    found = [given_to(run.listed.spec, run.given, PRESETS[game]) for run in runs if not run.error]
-    words = (part for given, _ in found for part in given.split(", "))
-    if found:
-        contender.given[game] = ", ".join(dict.fromkeys(words))
-    if steps := [steps for _, steps in found if steps is not None]:
+    loaded = [run for run in runs if not run.error]
+    if loaded:
+        contender.given[game] = given_to_any(run.entry.given for run in loaded)
+    found = (training_steps(run.listed.spec, PRESETS[game]) for run in loaded)
+    if steps := [steps for steps in found if steps is not None]:
         contender.training_steps[game] = steps

@@ -5,7 +5,16 @@ import numpy as np
 import pytest
 from helpers import as_decks
 
-from pyramid_agents import add_agents, evaluate, load_agent, load_result, markdown, save_result
+from pyramid_agents import (
+    TextAgent,
+    add_agents,
+    evaluate,
+    load_agent,
+    load_result,
+    markdown,
+    save_result,
+)
+from pyramid_agents.play.stored_moves import FORFEIT, UNNAMED, UNRECORDED
 from pyramid_env import GameBatch, optimal_values
 
 CLUMSY = """
@@ -105,3 +114,16 @@ def test_the_command_counts_forfeits_and_replays_them(cli):
     assert status == 0 and "an illegal one, gave away" in out
     assert cli("evaluate", "--load=r.json", "--agents=again=clumsy.py:Clumsy")[0] == 0
     assert "takes no --on-illegal" in cli("evaluate", "--load=r.json", "--on-illegal=fail")[2]
+
+
+def test_the_action_that_forfeited_is_kept_through_batches_and_a_file(tmp_path):
+    def says(answer):
+        return TextAgent(lambda prompts: [answer] * len(prompts), "mini")
+
+    agents = {"class": Slips(3), "huge": Slips(3, 2**40), "function": lambda seen: 44}
+    save_result(played(agents | {"mumbles": says("Hm.")}, batch_size=7), tmp_path / "r.json")
+    result = load_result(tmp_path / "r.json")
+    for name, action in {"class": 44, "huge": UNNAMED, "function": 44, "mumbles": UNNAMED}.items():
+        games = result.entry(name).games
+        ended_so = [games.moves.of_game(place)[-1] == FORFEIT for place in range(40)]
+        assert any(ended_so) and [*games.illegal] == np.where(ended_so, action, UNRECORDED).tolist()

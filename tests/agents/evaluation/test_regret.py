@@ -206,3 +206,13 @@ def test_regret_works_with_four_rows_nine_passes_and_every_card_to_clear():
 def test_five_rows_with_redeals_are_refused_before_any_play():
     with pytest.raises(SearchLimitError, match="out of reach under rows=5"):
         measured("greedy", rules="rows=5", on_progress=pytest.fail)
+
+
+def test_each_games_costliest_move_is_stored_with_its_regret(tmp_path):
+    save_result(evaluate("guide", "mini", 40, regret=True), tmp_path / "r.json")
+    costliest = load_result(tmp_path / "r.json").entry("guide").games.costliest
+    assert len(costliest) == 40 and 0 < np.count_nonzero(costliest["move"]) < 40
+    for deal, (move, _, regret) in enumerate(costliest.tolist()):
+        regrets = list(move_regrets("guide", deal))
+        assert regret == pytest.approx(max(regrets), abs=1e-6)
+        assert not move or regrets[move - 1] == pytest.approx(regret)

@@ -46,6 +46,7 @@ def test_the_anchors_are_what_the_code_gives(game, quick):
     assert not fresh.has_regret or np.array_equal(
         shipped.regrets("greedy"), fresh.regrets("greedy")
     )
+    assert np.array_equal(*(each.entry("greedy").games.costliest for each in (shipped, fresh)))
 
 
 @pytest.mark.slow
