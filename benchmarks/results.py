@@ -40,7 +40,7 @@ SMALL_GAMES = [name for name, game in GAMES.items() if game.by_regret]
 BASELINE = Path(pretrained.__file__).with_name("ppo-baseline")
 MINI_SEEDS = Path(__file__).with_name("seeds") / "mini"
 GIVEN = {
-    **{name: UNTRAINED[name] for name in ("random", "greedy", "guide")},
+    **{name: UNTRAINED[name].given for name in ("random", "greedy", "guide")},
     "ppo-mlp": "rewards",
     "ppo-baseline": "rewards",
     "ppo-cards": "rewards",
@@ -48,7 +48,7 @@ GIVEN = {
     "ppo": "rewards, hand-made features",
     "value": "rewards, hand-made features",
     "taught": "labels from search",
-    **{name: UNTRAINED[name] for name in ("planner", "optimal")},
+    **{name: UNTRAINED[name].given for name in ("planner", "optimal")},
     "oracle": "search, the order of the stock",
 }
 

@@ -2,38 +2,49 @@
 
 from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 from pyramid_env import Rules
 
 from ..learning.config import Config
 from ..learning.runs.folder import Run
-from ..protocol import NOT_STATED
 from .registry import GROUPS, OURS, checkpoint_at, shipped_weights
 from .specs import PlannerSpec, RunSpec, Spec
 
+
+class Untrained(NamedTuple):
+    given: str
+    about: str  # For someone who has not read the manual.
+
+
 UNTRAINED = {
-    "random": "nothing",
-    "greedy": "a rule of thumb",
-    "guide": "hand-made rules",
-    "planner": "search, a trained adviser",
-    "optimal": "exact search",
-}
-_IN_PLAIN_WORDS = {
-    "random": "Picks any legal move by chance.",
-    "greedy": "A rule of thumb: removes whatever uncovers most cards, and draws only when it must.",
-    "guide": "Follows players' advice, such as keeping a partner that a buried card needs.",
-    "planner": "Guesses the hidden cards many times, and plays the move that wins most guesses. "
-    "A trained network may advise it.",
-    "optimal": "Works out the exact odds: the best possible play without seeing the hidden cards.",
+    "random": Untrained("nothing", "Picks any legal move by chance."),
+    "greedy": Untrained(
+        "a rule of thumb",
+        "A rule of thumb: removes whatever uncovers most cards, and draws only when it must.",
+    ),
+    "guide": Untrained(
+        "hand-made rules",
+        "Follows players' advice, such as keeping a partner that a buried card needs.",
+    ),
+    "planner": Untrained(
+        "search, a trained adviser",
+        "Guesses the hidden cards many times, and plays the move that wins most guesses. "
+        "A trained network may advise it.",
+    ),
+    "optimal": Untrained(
+        "exact search",
+        "Works out the exact odds: the best possible play without seeing the hidden cards.",
+    ),
 }
 
 
 def given_to(spec: Spec | None, stated: str, rules: Rules) -> str:
     """Those words. A user's agent has `stated` its own."""
     if isinstance(spec, PlannerSpec):
-        return UNTRAINED["planner"]
+        return UNTRAINED["planner"].given
     if isinstance(spec, str) and spec in UNTRAINED:
-        return UNTRAINED[spec]
+        return UNTRAINED[spec].given
     path = _weights(spec, rules)
     return _words(checkpoint_at(path).config, rules) if path else stated
 
@@ -57,12 +68,16 @@ def training_steps(spec: Spec | None, rules: Rules) -> int | None:
 
 def what_it_is(spec: str | None, given: str | None) -> str:
     """For someone who has not read the manual. It reads no file, since a result may have moved."""
-    name = (spec or "").partition("@")[0]
-    if spec in _IN_PLAIN_WORDS or name == "planner":
-        return _IN_PLAIN_WORDS[name]
-    what = ["A neural network that was trained at this game."] * (spec in (*OURS, *GROUPS))
-    what += [f"It was given: {given}."] * (given not in (None, "", NOT_STATED))
-    return " ".join(what) or "What it was given is not stated."
+    name = "planner" if spec and spec.startswith("planner@") else spec
+    if name in UNTRAINED:
+        return UNTRAINED[name].about
+    words = []
+    if name in (*OURS, *GROUPS):
+        how = "from a solver's answers" if name == "taught" else "by trial and error"
+        words.append(f"A neural network that learned the game {how}.")
+    if given:
+        words.append(f"What it was given: {given}.")
+    return " ".join(words)
 
 
 def _weights(spec: Spec | None, rules: Rules) -> Path | None:
