@@ -1,7 +1,7 @@
 PYTHON ?= python3
 # Set this empty for PyPI's torch, which on Linux runs on a GPU.
 TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
-TORCH := $(shell grep '^torch==' constraints.txt)
+TORCH := --no-deps --constraint constraints.txt torch
 VENV := .venv
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --constraint constraints.txt
@@ -92,7 +92,7 @@ $(EXAMPLES)/installed: pyproject.toml constraints.txt examples/requirements.txt
 # Torch alone comes from its index. What it needs comes with the rest, at the pinned versions.
 torch:
 ifneq ($(TORCH_INDEX),)
-	"$(VENV)/bin/pip" install --no-deps --index-url "$(TORCH_INDEX)" --retries 0 --timeout 10 $(TORCH) || \
+	"$(VENV)/bin/pip" install --index-url "$(TORCH_INDEX)" --retries 0 --timeout 10 $(TORCH) || \
 	echo "No torch from $(TORCH_INDEX). Taking the usual build; on Linux its CUDA is gigabytes."
 endif
-	"$(VENV)/bin/pip" install --no-deps $(TORCH)
+	"$(VENV)/bin/pip" install $(TORCH)

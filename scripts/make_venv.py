@@ -11,20 +11,21 @@ import sys
 from pathlib import Path
 
 _PROJECT = (Path(__file__).parent.parent / "pyproject.toml").read_text(encoding="utf-8")
-_OLDEST = re.findall(r'requires-python = ">=(\d+\.\d+)"', _PROJECT)[0]
+_MINORS = range(*map(int, re.findall(r'requires-python = ">=3\.(\d+),<3\.(\d+)"', _PROJECT)[0]))
+_PYTHONS = [f"3.{minor}" for minor in _MINORS]
 
 
 def main(folder: Path) -> None:
     if _works(folder):
         return
     version = f"{sys.version_info.major}.{sys.version_info.minor}"
-    if _is_too_old(version):
+    if version not in _PYTHONS:
         sys.exit(
-            f"pyramid-env needs Python {_OLDEST} or later, and {sys.executable} is {version}. "
-            f"Name a newer one, as in `make run PYTHON=python{_OLDEST}`."
+            f"pyramid-env needs Python {_PYTHONS[0]} to {_PYTHONS[-1]}, and {sys.executable} is "
+            f"{version}. Name one of those, as in `make run PYTHON=python{_PYTHONS[-1]}`."
         )
     if any(folder.glob("*")):
-        fault = f"{folder} is broken, has been moved, or has too old a Python"
+        fault = f"{folder} is broken, has been moved, or has an unsupported Python"
         if not (folder / "installed").exists():  # The Makefile's mark; another's work may be here.
             sys.exit(f"{fault}. Delete it, and try again.")
         print(f"{fault}; making it again", flush=True)
@@ -43,11 +44,7 @@ def _works(folder: Path) -> bool:
     found = re.search(r" from (.*) \(python (\d+\.\d+)\)", os.fsdecode(said))
     if found is None:
         return False
-    return folder in Path(found[1]).resolve().parents and not _is_too_old(found[2])
-
-
-def _is_too_old(version: str) -> bool:
-    return [*map(int, version.split("."))] < [*map(int, _OLDEST.split("."))]
+    return folder in Path(found[1]).resolve().parents and found[2] in _PYTHONS
 
 
 def _create(folder: Path) -> None:

@@ -25,7 +25,9 @@ def clone(tmp_path):
     shutil.copytree(ROOT / "scripts", folder / "scripts")
     for name in ("Makefile", "pyproject.toml"):
         shutil.copy(ROOT / name, folder)
-    (folder / "constraints.txt").write_text("torch==1.0\n")
+    (folder / "constraints.txt").write_text(
+        'torch==0.9; python_version < "3"\ntorch==1.0; python_version >= "3"\n'
+    )
     return folder
 
 
@@ -65,10 +67,13 @@ def make(clone, *words, **variables):
     return done.returncode, done.stdout + done.stderr
 
 
-def test_too_old_a_python_is_named(clone):
-    (clone / "pyproject.toml").write_text('requires-python = ">=3.100"')
+@pytest.mark.parametrize(
+    ("allowed", "words"), [(">=3.100,<3.102", "3.100 to 3.101"), (">=3.8,<3.11", "3.8 to 3.10")]
+)
+def test_too_old_or_too_new_a_python_is_named(clone, allowed, words):
+    (clone / "pyproject.toml").write_text(f'requires-python = "{allowed}"')
     status, said = make(clone, "run")
-    assert status and f"needs Python 3.100 or later, and {sys.executable} is 3." in said
+    assert status and f"needs Python {words}, and {sys.executable} is 3." in said
     assert not (clone / ".venv").exists()
 
 
