@@ -7,10 +7,16 @@ from gymnasium.envs.registration import EnvSpec
 from gymnasium.utils.env_checker import data_equivalence
 from helpers import as_decks, plain, random_legal
 
-from pyramid_agents import PyramidVecEnv
 from pyramid_env import DeckError, GameBatch, PyramidEnv, PyramidVectorEnv
 
 NUMBERS = [2**32 + 3, 2**32 + 1, 2**40, 2**32 + 9]
+
+
+def sb3_env(*arguments, **options):
+    pytest.importorskip("stable_baselines3")
+    from pyramid_agents import PyramidVecEnv
+
+    return PyramidVecEnv(*arguments, **options)
 
 
 def assert_play_alike(envs, others, steps=250):
@@ -60,7 +66,7 @@ def test_each_game_keeps_its_own_decks_through_autoresets_and_a_pickle(rules, mo
 
 def test_the_sb3_environment_takes_decks():
     decks = as_decks(NUMBERS, "mini")
-    pair = [PyramidVecEnv(3, rules="mini", deals=deals) for deals in (decks, NUMBERS)]
+    pair = [sb3_env(3, rules="mini", deals=deals) for deals in (decks, NUMBERS)]
     for envs, deals in zip(pair, (decks, NUMBERS), strict=True):
         envs.env_method("set_deals", deals[2:], indices=1)
         envs.seed(1)
@@ -83,7 +89,7 @@ def test_decks_come_back_from_a_specs_json(rules):
         lambda deals: PyramidEnv("mini", deals=deals),
         lambda deals: PyramidEnv("mini").set_deals(deals),
         lambda deals: PyramidVectorEnv(2, rules="mini").set_attr("deals", [None, deals]),
-        lambda deals: PyramidVecEnv(2, rules="mini").set_deals(deals),
+        lambda deals: sb3_env(2, rules="mini").set_deals(deals),
     ],
 )
 def test_wrong_sizes_and_mixed_lists_are_refused(use):

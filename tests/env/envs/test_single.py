@@ -22,11 +22,13 @@ def started(**options):
 @pytest.mark.parametrize(
     "options", [{"memory": False}, {"skip_forced": True, "on_illegal": "terminate"}]
 )
-def test_both_checkers_pass_with_no_warning(env_id, options):
-    from stable_baselines3.common.env_checker import check_env as check_for_sb3
+class TestCheckersPassWithNoWarning:
+    def test_gymnasiums(self, env_id, options):
+        check_env(gym.make(env_id, **options).unwrapped)
 
-    check_env(gym.make(env_id, **options).unwrapped)
-    check_for_sb3(gym.make(env_id, **options))
+    def test_sb3s(self, env_id, options):
+        checker = pytest.importorskip("stable_baselines3.common.env_checker")
+        checker.check_env(gym.make(env_id, **options))
 
 
 def test_the_mask_is_the_same_in_all_three_places():

@@ -1,4 +1,5 @@
 import copy
+import os
 
 import gymnasium as gym
 import numpy as np
@@ -66,7 +67,9 @@ def test_threads_give_identical_results():
     assert_same_play(PyramidVectorEnv(threads=3, **options), PyramidVectorEnv(**options), 25)
 
 
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="Windows has no fork")
 def test_threads_work_after_a_fork_and_leave_torch_alone():
+    pytest.importorskip("torch")
     run_python("""
 import multiprocessing, numpy, torch, pyramid_env
 torch.set_num_threads(1)
