@@ -31,6 +31,7 @@ def with_what_they_need(names):
 def test_the_environment_runs_with_only_the_packages_that_the_manual_installs(tmp_path):
     page = (ROOT / "docs/installing.md").read_text(encoding="utf-8")
     names = re.search(r"^pip install -c constraints.txt (.*)", page, re.MULTILINE)[1].split()
+    names.remove("colorama")  # It is for Windows' console alone.
     for distribution in with_what_they_need(names):
         for top in {file.parts[0] for file in distribution.files} - {"..", "__pycache__"}:
             if not (tmp_path / top).exists():

@@ -1,13 +1,21 @@
 """Users' paths: files are written whole or not at all, and read up to a limit."""
 
+import errno
+import itertools
 import os
 import secrets
-from collections.abc import Iterable
+import time
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Self
 
 from pyramid_env._support.errors import InputError
 
 PathLike = str | os.PathLike[str]
+Spare = Callable[[Path], Path]  # From a file that is in use, to one beside it.
+
+_SECONDS_OF_PATIENCE = 2
+_SECONDS_BETWEEN_TRIES = 0.02
 
 
 class StorageError(InputError):
@@ -16,6 +24,16 @@ class StorageError(InputError):
 
 class UnavailableError(InputError):
     """There is no such agent, or none for these rules."""
+
+
+class InUseError(PermissionError):
+    """Windows replaces no file that a program has open."""
+
+    @classmethod
+    def of(cls, file: Path, spare: Path | None, advice: str = "") -> Self:
+        kept = f"; the new one is saved as {spare.name}" if spare else ""
+        cause = f"cannot replace {file}, which another program may have open"
+        return cls(errno.EACCES, cause + kept + advice)
 
 
 def expanded(path: PathLike) -> Path:
@@ -27,30 +45,70 @@ def absolute(path: PathLike) -> Path:
     return expanded(path).absolute()
 
 
-def write_atomically(path: PathLike, content: bytes | str | Iterable[str]) -> None:
-    pieces = [content] if isinstance(content, bytes | str) else content
-    data = (piece if isinstance(piece, bytes) else piece.encode() for piece in pieces)
+def unused_spare(file: Path) -> Path:
+    names = (file.with_stem(f"{file.stem[:64]}.new-{number}") for number in itertools.count(1))
+    return next(name for name in names if not name.exists())
+
+
+def write_atomically(
+    path: PathLike,
+    content: bytes | str | Iterable[str],
+    spare: Spare | None = unused_spare,
+    aside: Path | None = None,
+) -> None:
+    """If the file is in use, the content goes to any `spare`, and `InUseError` says so.
+
+    Those who save again and again keep to one spare, which a later save clears away.
+    The earlier file is moved to any `aside`.
+    """
     try:
         if is_stream(path):
             with expanded(path).open("ab") as stream:
-                stream.writelines(data)
+                stream.writelines(encoded(content))
         else:
-            _replace(_file_at(path), data)
+            _replace(_file_at(path), encoded(content), spare, aside)
+    except InUseError:
+        raise
     except OSError as error:
         raise OSError(error.errno, f"cannot write {path}: {error.strerror}") from None
 
 
-def _replace(target: Path, data: Iterable[bytes]) -> None:
+def encoded(content: bytes | str | Iterable[str]) -> Iterable[bytes]:
+    pieces = [content] if isinstance(content, bytes | str) else content
+    return (piece if isinstance(piece, bytes) else piece.encode() for piece in pieces)
+
+
+def _replace(target: Path, data: Iterable[bytes], spare: Spare | None, aside: Path | None) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(f".{target.name[:64]}.{secrets.token_hex(4)}.tmp")
+    newest = draft = target.with_name(f".{target.name[:64]}.{secrets.token_hex(4)}.tmp")
+    beside = spare(target) if spare else None
     try:
         with draft.open("xb") as file:
             file.writelines(data)
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(target)
+        if beside and beside.exists():  # By way of it, so that it is never older than the target.
+            newest = move(draft, beside)
+        try:
+            if aside:
+                move(target, aside)
+            move(newest, target)
+        except PermissionError:
+            raise InUseError.of(target, beside and move(newest, beside)) from None
     finally:
         draft.unlink(missing_ok=True)
+
+
+def move(source: Path, target: Path) -> Path:
+    """Waits for a reader, such as a virus scanner or `train --seeds`, that is done in a moment."""
+    deadline = time.monotonic() + _SECONDS_OF_PATIENCE
+    while True:
+        try:
+            return source.replace(target)
+        except PermissionError:
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(_SECONDS_BETWEEN_TRIES)
 
 
 def _file_at(path: PathLike) -> Path:

@@ -26,9 +26,9 @@ def to_json(kind: str, document: Any) -> str:
 
 def from_json(kind: str, schema: type[Document], text: bytes | str, source: PathLike) -> Document:
     try:
-        fields = msgspec.json.decode(
-            text.removeprefix(b"\xef\xbb\xbf") if isinstance(text, bytes) else text
-        )
+        if isinstance(text, bytes):  # Editors add a byte-order mark, and PowerShell writes UTF-16.
+            text = text.decode(json.detect_encoding(text))
+        fields = msgspec.json.decode(text)
     except (ValueError, msgspec.DecodeError, RecursionError) as error:
         raise StorageError(f"{source} is truncated or is not JSON: {error}") from None
     found = fields.get("kind") if isinstance(fields, dict) else None

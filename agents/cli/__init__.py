@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from pyramid_env._support.errors import InputError
+from pyramid_env._support.terminal import enable_ansi
 
 from .console import discard, report, report_error
 from .signals import as_interrupts
@@ -60,6 +61,7 @@ def _prepare_streams() -> None:
         if hasattr(stream, "reconfigure"):
             with contextlib.suppress(OSError):  # Too late for an input that has been read from.
                 stream.reconfigure(errors="backslashreplace")
+    enable_ansi()  # Tables and help have ANSI codes too.
 
 
 def _dispatch(arguments: list[str]) -> int:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pyramid_env._support.errors import InputError
 
-from .._support.files import PathLike, check_writable, expanded, write_atomically
+from .._support.files import PathLike, check_writable, encoded, expanded, write_atomically
 from .console import STANDARD_STREAM, report_error
 
 _STDOUT, _STDERR = 1, 2
@@ -49,10 +49,7 @@ def write_output(path: OutputPath, content: bytes | str | Iterable[str]) -> None
     if not path.is_stdout:
         write_atomically(path, content)
         return
-    if isinstance(content, bytes):
-        sys.stdout.buffer.write(content)
-    else:
-        sys.stdout.writelines([content] if isinstance(content, str) else content)
+    sys.stdout.buffer.writelines(encoded(content))  # As in a file, whatever the code page.
     sys.stdout.flush()
 
 

@@ -1,11 +1,11 @@
 """Growing a result or a suite, and then writing its every output, even if it was cut short."""
 
 import functools
-import shlex
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from .._support.printable import command_line
 from .._support.workers import Workers
 from ..evaluation.growing import Grown, Steps, follow
 from ..evaluation.page.writing import page_html
@@ -132,4 +132,4 @@ def _report_what_is_left(
     for earlier in file.aside:
         report(f"an earlier {args.json} is kept as {earlier.name} until this result is whole")
     if was_stopped and grown.partial and file.path:
-        report(f"to go on, give the same command with --load {shlex.quote(str(args.json))}")
+        report(f"to go on, give the same command with --load {command_line(args.json)}")

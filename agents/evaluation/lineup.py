@@ -1,6 +1,5 @@
 """From what a user lists to named entries: `name=spec`, patterns and groups."""
 
-import shlex
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,6 +10,7 @@ from pyramid_env import Rules
 from pyramid_env._support.errors import InputError
 
 from .._support.files import absolute, expanded
+from .._support.printable import command_line
 from ..learning.runs.groups import CONFIG_FILE, runs_in_folder
 from ..loading.registry import GROUPS, OURS, checkpoint_at, spec_of, trained_rules
 from ..loading.specs import RunSpec, Spec, matches, matching_files, split_name
@@ -102,7 +102,7 @@ def check_runs_finished(lineup: list[Listed]) -> None:
                 raise InputError(
                     f"{each.entry.name} has {left:,} steps left, so it cannot count in "
                     f"{each.entry.group}; to finish it: pyramid train --resume "
-                    + shlex.join(["--out", str(folder), *policy])
+                    + command_line("--out", folder, *policy)
                 )
 
 

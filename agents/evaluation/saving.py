@@ -12,11 +12,13 @@ from typing import Any, Self
 from filelock import FileLock, Timeout
 
 from .._support.files import (
+    InUseError,
     PathLike,
     StorageError,
     absolute,
     check_writable,
     is_stream,
+    unused_spare,
     write_atomically,
 )
 
@@ -51,6 +53,7 @@ class GrowingFile:
                 self._lock.acquire(blocking=False)
             except Timeout:
                 raise StorageError(f"another evaluation is writing {self._typed}") from None
+            self._spare = unused_spare(self.path)
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -74,6 +77,8 @@ class GrowingFile:
         started = time.monotonic()
         try:
             self.write(so_far)
+        except InUseError as error:
+            warnings.warn(str(error.strerror), stacklevel=1)
         except OSError as error:
             warnings.warn(f"the result so far is not saved: {error.strerror}", stacklevel=1)
         # One slow save says little, as it may have loaded a library.
@@ -87,13 +92,9 @@ class GrowingFile:
         text, aside = self._text(so_far), None
         if not self._is_ours and self.path.is_file():
             names = (Path(f"{self.path}{_ASIDE}{number}") for number in itertools.count(1))
-            aside = self.path.rename(next(name for name in names if not name.exists()))
-        try:
-            write_atomically(self.path, text)
-        except BaseException:
-            if aside:
-                aside.replace(self.path)
-            raise
+            aside = next(name for name in names if not name.exists())
+        write_atomically(self.path, text, lambda _: self._spare, aside)
         self._written, self._is_ours = so_far, True
         for earlier in () if so_far.partial else self.aside:
-            earlier.unlink()
+            with contextlib.suppress(PermissionError):  # Another program has it open.
+                earlier.unlink()

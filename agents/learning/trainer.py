@@ -3,7 +3,8 @@
 import contextlib
 import pkgutil
 import time
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Iterator
 
 from torch.utils.tensorboard import SummaryWriter
 
@@ -11,7 +12,7 @@ from pyramid_env import split_deals
 from pyramid_env._support.errors import InputError
 from pyramid_env.search.effort import is_quick_to_search
 
-from .._support.files import write_atomically
+from .._support.files import InUseError, unused_spare, write_atomically
 from ..heuristics import GreedyAgent
 from ..play.regret import mean_regret
 from ..play.rollout import AgentError, win_rate
@@ -44,6 +45,7 @@ class Trainer:
         on_progress: OnProgress,
     ) -> None:
         self.run, self.config, self.on_progress = run, config, on_progress
+        run.catch_up()
         started = run.latest.exists() or run.best.exists()
         self.checkpoint = load_checkpoint(run.latest) if started else None
         self.progress = self.checkpoint.progress if self.checkpoint else Progress()
@@ -73,13 +75,17 @@ class Trainer:
         self.greedy_rate = win_rate(GreedyAgent(), config.rules, self.deals)
         self.log = SummaryWriter(str(run.logs), purge_step=self.progress.steps + 1)
         try:
-            with contextlib.closing(self.log), outputs_checked(self.network):
+            with outputs_checked(self.network):
                 self._learn()
         except DivergedError as error:
             raise InputError(
                 f"training diverged after {self.progress.steps:,} steps: {error}. The best weights "
                 f"are kept in {run.weights()}; start a new run with a lower learning_rate"
             ) from None
+        finally:
+            with _only_warning_of(OSError):
+                self.log.close()
+        run.catch_up()
 
     def _learn(self) -> None:
         try:
@@ -99,8 +105,7 @@ class Trainer:
         self.progress.steps, self.progress.seconds = steps, time.monotonic() - self.started_at
         if validates or time.monotonic() - self.logged_at >= _LOG_SECONDS:
             self.logged_at = time.monotonic()
-            for name, value in figures.items():
-                self.log.add_scalar(name, value, steps)
+            self._log(figures)
         if validates:
             self._validate()
         self._take_snapshot()  # Only now, or resuming would skip a validation that was cut off.
@@ -129,9 +134,12 @@ class Trainer:
         progress.validations.append(
             Validation(progress.steps, round(progress.seconds, 1), **figures)
         )
-        for name, value in figures.items():
-            self.log.add_scalar(f"validation/{name}", value, progress.steps)
-        self.log.add_scalar("validation/greedy_win_rate", self.greedy_rate, progress.steps)
+        self._log(figures | {"greedy_win_rate": self.greedy_rate}, prefix="validation/")
+
+    def _log(self, figures: dict[str, float], prefix: str = "") -> None:
+        with _only_warning_of(OSError):
+            for name, value in figures.items():
+                self.log.add_scalar(prefix + name, value, self.progress.steps)
 
     def _take_snapshot(self) -> None:
         self.unsaved = Snapshot(self.config, self.progress, self.network, self.learner.optimizer)
@@ -142,9 +150,24 @@ class Trainer:
             return
         run, progress = self.run, self.unsaved.progress
         if progress.best and progress.best.steps == progress.steps:
-            self.unsaved.save(run.best, with_optimizer=False)
-        self.unsaved.save(run.latest)
+            with _only_warning_of(InUseError):
+                self.unsaved.save(run.best, with_optimizer=False)
+        with _only_warning_of(InUseError):
+            self.unsaved.save(run.latest)
         if (points := progress.validations) and points[-1].steps == progress.steps:
-            write_atomically(run.curve_csv, curve_csv(points))
-            write_atomically(run.curve, curves_png([(self.config, points, self.greedy_rate)]))
+            picture = curves_png([(self.config, points, self.greedy_rate)])
+            # A later validation writes both again, so only the last is worth a spare.
+            spare = unused_spare if progress.steps >= self.config.steps else None
+            for file, content in ((run.curve_csv, curve_csv(points)), (run.curve, picture)):
+                with _only_warning_of(OSError):
+                    write_atomically(file, content, spare)
         self.unsaved, self.saved_at = None, time.monotonic()
+
+
+@contextlib.contextmanager
+def _only_warning_of(kind: type[OSError]) -> Iterator[None]:
+    """For a file that only shows progress, or whose content is safe in a spare."""
+    try:
+        yield
+    except kind as error:
+        warnings.warn(str(error if error.filename else error.strerror), stacklevel=1)

@@ -27,7 +27,9 @@ def is_users(name: str) -> bool:
 
 @functools.cache
 def _is_for_libraries(folder: Path) -> bool:
-    usual = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
+    usual = {sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()}
+    # Windows keeps Python's compiled modules in DLLs, and calls a whole environment a site.
+    usual = (usual | {f"{sys.base_exec_prefix}/DLLs"}) - {sys.prefix}
     return any(folder.resolve().is_relative_to(Path(each).resolve()) for each in usual)
 
 

@@ -7,6 +7,7 @@ import sys
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TextIO
 
+from .._support.terminal import enable_ansi
 from ..actions import DRAW
 from ..cards import NO_CARD, SUIT_SYMBOLS, card_text, is_red
 from ..layout import ROWS, STOCK_SLOT, WASTE_SLOT, position_at
@@ -61,6 +62,8 @@ def render_text(view: View, style: TextStyle | None = None, marked: int | None =
     The cards of a `marked` action stand between `>` and `<`, as does the stock for a draw.
     """
     style = style or TextStyle.for_stream()
+    if style.colour:
+        enable_ansi()
     places = () if marked is None else view._places_of(marked)
     lines = [_pyramid_row(view, row, style, places) for row in range(view.rules.rows)]
     lines += ["", _piles(view, style, places, marked == DRAW), progress_text(view)]

@@ -1,11 +1,11 @@
 """What `pyramid train` prints once it has trained."""
 
-import shlex
 from pathlib import Path
 from typing import Any
 
 from pyramid_env.search.effort import is_quick_to_search
 
+from ..._support.printable import command_line
 from ...learning.config import Config
 from ...learning.runs.folder import Run
 from ...learning.runs.progress import Progress
@@ -23,8 +23,8 @@ def describe(name: object, done: Progress) -> str:
 def report_how_to_resume(out: object, **options: object) -> None:
     """Options that are None are left out."""
     given = {name: value for name, value in ({"out": out} | options).items() if value is not None}
-    words = (word for name, value in given.items() for word in (f"--{name}", str(value)))
-    report(f"to go on: pyramid train --resume {shlex.join(words)}")
+    words = (word for name, value in given.items() for word in (f"--{name}", value))
+    report(f"to go on: pyramid train --resume {command_line(*words)}")
 
 
 def print_curve(run: Run) -> None:

@@ -109,12 +109,14 @@ def _from_run(run: Run) -> RunCurve:
     config = run.read_config()
     if run.curve_csv.exists():
         points, _ = read_curve_csv(run.curve_csv)
-        return RunCurve.of(run.curve_csv, points, config.rules, config)
+        # It falls behind the checkpoint while a spreadsheet has it open.
+        if max(points) >= config.steps or not run.latest.exists():
+            return RunCurve.of(run.curve_csv, points, config.rules, config)
     return _from_checkpoint(run.latest if run.latest.exists() else run.best)
 
 
 def _from_checkpoint(path: Path) -> RunCurve:
-    # Torch loads only where there is no CSV.
+    # Torch loads only where there is no whole CSV.
     from ...learning.runs.checkpoints import load_checkpoint
 
     checkpoint = load_checkpoint(path)

@@ -23,6 +23,7 @@ from ..networks import Network, OwnClass, OwnNetwork, make_network
 from ..networks.divergence import check_finite
 from ..networks.players import PolicyAgent, ValueAgent, make_player
 from ..optimizers import state_shapes
+from .folder import spare_of
 from .progress import Progress
 
 _KIND = "checkpoint"
@@ -155,7 +156,7 @@ class Snapshot:
         header = _Header(self.config.algo, asdict(self.config), self.progress, installed_versions())
         on_cpu = {name: values.cpu().contiguous() for name, values in tensors.items()}
         metadata = {_HEADER_KEY: to_json(_KIND, header)}
-        write_atomically(path, safetensors.torch.save(on_cpu, metadata))
+        write_atomically(path, safetensors.torch.save(on_cpu, metadata), spare_of)
 
 
 def load_checkpoint(path: Path) -> Checkpoint:

@@ -13,9 +13,11 @@ from filelock import FileLock, Timeout
 from pyramid_env._support.errors import InputError
 
 from ..._support.files import (
+    InUseError,
     PathLike,
     StorageError,
     expanded,
+    move,
     read_limited,
     write_atomically,
 )
@@ -72,11 +74,20 @@ class Run:
     def weights(self) -> Path:
         """The checkpoint that the run plays with."""
         self.read_config()
-        return self.best if self.best.exists() else self.latest
+        return next(filter(Path.exists, (spare_of(self.best), self.best)), self.latest)
 
     def write_config(self, config: Config) -> None:
         description = _Description(config.algo, asdict(config), installed_versions())
-        write_atomically(self.config_file, to_json(_KIND, description))
+        write_atomically(self.config_file, to_json(_KIND, description), spare=None)
+
+    def catch_up(self) -> None:
+        """Put in place the checkpoints that were saved while another program had one open."""
+        for file in (self.best, self.latest):
+            try:
+                if spare_of(file).exists():
+                    move(spare_of(file), file)
+            except PermissionError:
+                raise InUseError.of(file, spare_of(file), ". Close it, and use --resume") from None
 
     def check_unused(self) -> None:
         """Refuse a folder with anything to lose. A run that got no checkpoint written has not."""
@@ -105,6 +116,11 @@ class Run:
             for draft in self.folder.glob(_DRAFTS):
                 draft.unlink()
             yield
+
+
+def spare_of(file: Path) -> Path:
+    """Where a checkpoint is saved while another program has it open."""
+    return file.with_stem(f"{file.stem}.new")
 
 
 def weights_at(path: Path) -> Path:

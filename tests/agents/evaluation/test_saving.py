@@ -99,7 +99,7 @@ def test_a_refusal_changes_no_file(cli, mistake):
 
 def test_saves_come_now_and_then(cli, monkeypatch):
     saves = []
-    monkeypatch.setattr(saving, "write_atomically", lambda _, text: saves.append(text))
+    monkeypatch.setattr(saving, "write_atomically", lambda _, text, *more: saves.append(text))
     monkeypatch.setattr(saving, "_LEAST_SECONDS_BETWEEN", 1000)
     evaluate("greedy,random", deals=40, batch_size=10, out="r.json")
     assert [text.count('"outcomes"') for text in saves] == [0, 1, 2]

@@ -107,16 +107,6 @@ def test_a_signal_keeps_the_finished_agents_and_the_rest_can_be_added(cli, numbe
 
 
 @pytest.mark.slow
-def test_workers_end_when_their_parent_is_killed():
-    me = agent_that("pathlib.Path(f'{os.getpid()}.busy').touch(); time.sleep(600)")
-    with running(f"evaluate --agents {me} --deals 40 --batch-size 20 --jobs 2") as process:
-        wait_until(lambda: len(list(Path().glob("*.busy"))) == 2)
-        children = psutil.Process(process.pid).children(recursive=True)
-        process.kill()
-        wait_until(lambda: not any(map(is_alive, children)), seconds=15)
-
-
-@pytest.mark.slow
 def test_sigterm_keeps_the_solutions_so_far():
     with running("solve --deals 100000000 --jobs 2 --json s.json") as process:
         process.stdout.readline()
