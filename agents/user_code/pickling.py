@@ -13,6 +13,7 @@ from typing import Any
 
 import cloudpickle
 
+from .._support.turns import turn
 from .imports import Imports, imports_of, own_imports
 from .libraries import is_users
 
@@ -36,7 +37,8 @@ class Parcel:
             if self._place and threading.current_thread() is threading.main_thread():
                 folder, sys.path[:] = self._place
                 os.chdir(folder)
-            _OPENED.agent, _OPENED.label = pickle.loads(self._data), self._label
+            with turn():  # The modules that it loads may draw from the global generators.
+                _OPENED.agent, _OPENED.label = pickle.loads(self._data), self._label
             if self._own_path:
                 Imports(self._own_path).attach_to(_OPENED.agent)
         return _OPENED.agent
