@@ -84,6 +84,8 @@ class FunctionAgent:
 
     def action_for(self, observation: Observation, rng: np.random.Generator) -> int:
         answer = self._call(observation, rules=self.rules, rng=rng)
+        if type(answer) is int:
+            return answer
         if not isinstance(answer, bool):
             with contextlib.suppress(TypeError):
                 return operator.index(answer)

@@ -1,8 +1,7 @@
 """One game's legal moves, as objects that a heuristic can reason about."""
 
-from collections.abc import Mapping
+import functools
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 
@@ -10,39 +9,35 @@ from ._support.errors import InputError
 from ._support.jit import kernel
 from .actions import DRAW
 from .layout import PYRAMID_CARDS, PYRAMID_SIZE, STOCK_SLOT, WASTE_SLOT
-from .lookahead import afterstates
 from .numbering import (
     PILE_TOPS,
     STOCK_TOP,
     WASTE_TOP,
-    Cards,
     cards_of_action,
     cards_present,
     uncovered_by,
 )
-from .observation import ObservationLike, as_batch, checked_fields
+from .observation import FIELDS, Block, ObservationLike, packer_of_one
 from .render.view import View
 from .rules import Rules, as_rules
-from .search.solver.pairing import pairings
+from .search.solver.stranding import stranding_actions
 
-_SLOT_OF_PLACE = {WASTE_TOP: WASTE_SLOT, STOCK_TOP: STOCK_SLOT}
+# These fields begin a block, so each keeps its usual start.
+_pack_table = packer_of_one("action_mask", "coverage", "playable", "pyramid")
+_COVERAGE, _PLAYABLE, _PYRAMID = (FIELDS[key].start for key in ("coverage", "playable", "pyramid"))
+_RANK_AT = {position: _PYRAMID + position for position in range(PYRAMID_SIZE)} | {
+    WASTE_TOP: _PLAYABLE + WASTE_SLOT,
+    STOCK_TOP: _PLAYABLE + STOCK_SLOT,
+}
 
 
+@dataclass(slots=True)
 class _Turn:
-    """What a position's moves share, worked out only if one of them is asked."""
+    """What a position's moves share."""
 
-    def __init__(self, observation: ObservationLike, rules: Rules) -> None:
-        self._observation, self._rules = observation, rules
-
-    @cached_property
-    def view(self) -> View:
-        return View._of_observation(self._observation, self._rules)
-
-    @cached_property
-    def strands(self) -> dict[int, bool]:
-        after = afterstates(as_batch(self._observation), self._rules)
-        dead = pairings(after.observations, self._rules).dead
-        return dict(zip(after.actions.tolist(), dead.tolist(), strict=True))
+    observation: ObservationLike
+    rules: Rules
+    stranding: int | None = None  # Worked out only if one of them is asked.
 
 
 @dataclass(slots=True, order=True, unsafe_hash=True)
@@ -72,47 +67,48 @@ class LegalMove:
     @property
     def strands(self) -> bool:
         """Whether some card has no partner left after it. This needs the memory keys."""
-        return self._turn.strands[self.action]
+        turn = self._turn
+        if turn.stranding is None:
+            turn.stranding = stranding_actions(turn.observation, turn.rules)
+        return bool(turn.stranding >> self.action & 1)
 
     def __index__(self) -> int:
         return self.action
 
     def __str__(self) -> str:
-        return self._turn.view.describe(self.action)
+        return View._of_observation(self._turn.observation, self._turn.rules).describe(self.action)
 
 
 def legal_moves(observation: ObservationLike, rules: Rules | str) -> list[LegalMove]:
     """The legal moves in one game's dict observation, in order of action."""
-    if isinstance(observation, Mapping) and np.ndim(observation.get("action_mask", 0)) > 1:
-        raise InputError("legal_moves takes one game's observation, and not a batch")
-    turn = _Turn(observation, as_rules(rules))
-    fields = checked_fields(
-        as_batch(observation), ("action_mask", "pyramid", "playable", "coverage")
-    )
-    mask, *cards = (values[0] for values in fields.values())
-    return [_move(action, turn, *cards) for action in mask.nonzero()[0].tolist()]
+    table, turn = _pack_table(observation), _Turn(observation, as_rules(rules))
+    moves, action = [], -1
+    while (action := table.find(1, action + 1, DRAW)) >= 0:
+        moves.append(_removal(action, table, turn))
+    if table[DRAW]:
+        moves.append(LegalMove(DRAW, (), (), False, (), turn))
+    return moves
 
 
-def _move(action: int, turn: _Turn, *cards: Cards) -> LegalMove:
-    if action == DRAW:
-        return LegalMove(DRAW, (), (), False, (), turn)
-    pyramid, playable, coverage = cards
-    first, second, uncovered = _take(action, pyramid, coverage)
-    if min(first, second) < 0:
+def _removal(action: int, table: bytearray, turn: _Turn) -> LegalMove:
+    first, second, uncovered = _take(action, np.frombuffer(table, np.int8))
+    if first < 0 or second < 0:
         raise InputError(f"the mask allows action {action}, whose cards are not there")
     places = (first,) if first == second else (first, second)
-    ranks = tuple(
-        pyramid.item(at) if at < PYRAMID_SIZE else playable.item(_SLOT_OF_PLACE[at])
-        for at in places
-    )
-    positions = tuple(at for at in places if at < PYRAMID_SIZE)
-    uncovers = tuple(at for at in range(uncovered.bit_length()) if uncovered >> at & 1)
-    return LegalMove(action, ranks, positions, WASTE_TOP in places, uncovers, turn)
+    ranks = tuple([table[_RANK_AT[place]] for place in places])
+    positions = tuple([place for place in places if place < PYRAMID_SIZE])
+    return LegalMove(action, ranks, positions, WASTE_TOP in places, _positions_in(uncovered), turn)
+
+
+@functools.cache
+def _positions_in(cards: int) -> tuple[int, ...]:
+    return tuple(position for position in range(PYRAMID_SIZE) if cards >> position & 1)
 
 
 @kernel
-def _take(action: int, pyramid: Cards, coverage: Cards) -> tuple[int, int, int]:
+def _take(action: int, table: Block) -> tuple[int, int, int]:
     """The two places of a removal, and the set of positions that it exposes."""
+    pyramid, coverage = table[_PYRAMID:], table[_COVERAGE:]
     present = cards_present(pyramid, PYRAMID_SIZE) | PILE_TOPS
     first, second = cards_of_action(action, pyramid, present, STOCK_TOP)
     return (

@@ -36,6 +36,7 @@ from .observe import (
     STOCK_COUNT,
     UNSEEN,
     WASTE,
+    observe,
     observe_all,
     offset_of,
 )
@@ -85,14 +86,32 @@ def restore(observations: ObservationLike, rules: Rules, afterstate: bool = Fals
 def _restore_rows(block: Block, games: Records, afterstate: bool) -> tuple[int, int]:
     """Fill new records from a block. Returns the first faulty row and its fault, or _SOUND."""
     for row in range(len(games)):
-        fault = _restore_game(games[row], block, len(games), row)
-        if fault == _SOUND and not _fits_rules(games[row], afterstate):
-            fault = _WRONG_RULES
-        if fault == _SOUND and games[row].rules.rows < ROWS and not _fits_short_deck(games[row]):
-            fault = _TOO_LARGE
+        fault = _restore_checked(games[row], block, len(games), row, afterstate)
         if fault != _SOUND:
             return row, fault
     return 0, _SOUND
+
+
+@compiled
+def restore_one(game: GameRecord, block: Block, rebuilt: Block) -> bool:
+    """Fill a new record from a block of one game. False where `restore` would raise."""
+    if _restore_checked(game, block, 1, 0, False) != _SOUND:
+        return False
+    observe(game, rebuilt, 1, 0)
+    differences = 0
+    for index in range(OBSERVATION_BYTES):
+        differences |= rebuilt[index] ^ block[index]
+    return differences == 0
+
+
+@compiled
+def _restore_checked(game: GameRecord, block: Block, count: int, row: int, afterstate: bool) -> int:
+    fault = _restore_game(game, block, count, row)
+    if fault == _SOUND and not _fits_rules(game, afterstate):
+        fault = _WRONG_RULES
+    if fault == _SOUND and game.rules.rows < ROWS and not _fits_short_deck(game):
+        fault = _TOO_LARGE
+    return fault
 
 
 @compiled

@@ -93,11 +93,12 @@ class HoldsGames:
 
 def new_games(count: int, rules: Rules) -> Records:
     """Records that know their rules and have no cards yet."""
-    return copy_rows(_blank_game(rules), np.zeros(count, np.int64))
+    return copy_rows(blank_game(rules), np.zeros(count, np.int64))
 
 
 @functools.cache
-def _blank_game(rules: Rules) -> Records:
+def blank_game(rules: Rules) -> Records:
+    """One such record, which all callers share."""
     return _under(rules, np.zeros(1, GAME))
 
 
