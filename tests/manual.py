@@ -35,14 +35,14 @@ def examples_in(page):
     return examples
 
 
-def run_examples(examples, cli):
+def run_examples(examples, cli, all_deals=False):
     """Run them in the folder that the `cli` fixture made. Returns what they printed."""
     printed = ""
     for language, code in examples:
         if language == "python":
             printed += run_script(code)
         else:
-            printed += run_command(code, cli) or ""
+            printed += run_command(code, cli, all_deals) or ""
     return printed
 
 
@@ -56,7 +56,7 @@ def run_script(code):
     return done.stdout
 
 
-def run_command(line, cli):
+def run_command(line, cli, all_deals=False):
     words = shlex.split(line, comments=True)
     if words[0] == "pip":  # .ci/run runs these.
         return None
@@ -70,7 +70,7 @@ def run_command(line, cli):
     arguments = [words[1].removesuffix(".py"), *words[2:]]
     deals = re.search(r"--deals (\d+)(?!\S)", line)
     plays_the_default = arguments[0] == "evaluate" and not re.search("--deals|--load", line)
-    if plays_the_default or (deals and int(deals[1]) > MOST_DEALS):
+    if not all_deals and (plays_the_default or (deals and int(deals[1]) > MOST_DEALS)):
         arguments += ["--deals", DEALS_IN_PLACE_OF_MORE]
     if arguments[0] == "train":
         arguments += ["--steps", MOST_STEPS, "--validation-deals", VALIDATION_DEALS]

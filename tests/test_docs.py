@@ -20,7 +20,7 @@ IMPORT = re.compile(r"(?m)^(?:import (?=[\w.]+(?: as \w+)?$)|from (?=\S+ import)
 def test_examples_run(page, cli):
     if page.name == "jax.md":
         pytest.skip("`make test-jax` runs this page")
-    printed = run_examples(examples_in(page), cli)
+    printed = run_examples(examples_in(page), cli, all_deals=page.name == "tutorial.md")
     if page.name == "tutorial.md":  # What comes after the training depends on the processor.
         lesson = page.read_text(encoding="utf-8").split("## 1.")[1].split("## 6.")[0]
         outputs = [text for language, text in BLOCK.findall(lesson) if language == "text"]

@@ -25,12 +25,19 @@ def to_json(kind: str, document: Any) -> str:
 
 
 def from_json(kind: str, schema: type[Document], text: bytes | str, source: PathLike) -> Document:
+    return from_fields(kind, schema, decoded(text, source), source)
+
+
+def decoded(text: bytes | str, source: PathLike) -> Any:
     try:
         if isinstance(text, bytes):  # Editors add a byte-order mark, and PowerShell writes UTF-16.
             text = text.decode(json.detect_encoding(text))
-        fields = msgspec.json.decode(text)
+        return msgspec.json.decode(text)
     except (ValueError, msgspec.DecodeError, RecursionError) as error:
         raise StorageError(f"{source} is truncated or is not JSON: {error}") from None
+
+
+def from_fields(kind: str, schema: type[Document], fields: Any, source: PathLike) -> Document:
     found = fields.get("kind") if isinstance(fields, dict) else None
     if found != kind:
         what = f"its kind is {found[:40]!r}" if isinstance(found, str) else "it names no kind"

@@ -48,8 +48,9 @@ def discard(stream: TextIO) -> None:
 def show(renderable: Any) -> None:
     from rich.console import Console
 
-    # A pipe has no width, so nothing is folded to fit one.
-    console = Console(width=None if sys.stdout.isatty() else 1000, highlight=False)
+    from ..evaluation.reports.tables import PIPE_WIDTH
+
+    console = Console(width=None if sys.stdout.isatty() else PIPE_WIDTH, highlight=False)
     with console.capture() as captured:
         console.print(renderable)
     print(*(line.rstrip() for line in captured.get().splitlines()), sep="\n", flush=True)

@@ -3,54 +3,20 @@
 import functools
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from .._support.printable import command_line
 from .._support.workers import Workers
+from ..evaluation.forms import Forms
 from ..evaluation.growing import Grown, Steps, follow
-from ..evaluation.page.writing import page_html
 from ..evaluation.planning import Options
-from ..evaluation.reports.per_deal import per_deal_csv
-from ..evaluation.reports.tables import markdown, terminal_table, unfinished_notes
+from ..evaluation.reports.tables import unfinished_notes
 from ..evaluation.reports.why import names_with_losses
-from ..evaluation.result_file import result_json
 from ..evaluation.results import Result
 from ..evaluation.saving import GrowingFile
-from ..evaluation.suite import reports
-from ..evaluation.suite.suite_file import suite_json
 from .console import progress, report, show
 from .outputs import OutputPath, prints_diverted, write_all, write_output
 from .result_options import ResultOptions
-
-Form = Callable[..., Any]  # From a result or a suite, and whether to say why agents lose.
-
-
-class Forms(NamedTuple):
-    """In the order of `ResultOptions.outputs`, and then the terminal's."""
-
-    json: Form
-    csv: Form
-    markdown: Form
-    figure: Form
-    html: Form
-    terminal: Form
-
-
-def _chart_figure(result: Result, why: bool) -> Any:
-    from ..evaluation.reports.charts import chart_figure  # Matplotlib is slow to load.
-
-    return chart_figure(result, why)
-
-
-RESULT = Forms(result_json, per_deal_csv, markdown, _chart_figure, page_html, terminal_table)
-SUITE = Forms(
-    suite_json,
-    reports.suite_csv,
-    reports.suite_markdown,
-    reports.suite_figure,
-    reports.suite_html,
-    reports.suite_terminal,
-)
 
 
 def options_of(args: ResultOptions, **more: Any) -> Options:
@@ -97,7 +63,7 @@ def _writers(
     """The files go before the table, since standard output may be slow."""
     why = args.why and not was_stopped  # The search for losses would keep Ctrl-C waiting.
 
-    def write(path: OutputPath, form: Form) -> None:
+    def write(path: OutputPath, form: Any) -> None:
         if path is args.json and file.path:
             file.write(grown)
             if not why:

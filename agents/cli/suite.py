@@ -29,12 +29,13 @@ def main(arguments: list[str]) -> int:
     if not (args.agents or args.load):
         raise InputError("give --agents, as in --agents guide,mine=runs/all, or --load")
 
+    from ..evaluation.forms import SUITE
     from ..evaluation.suite.playing import grow_suite, new_suite, plan_suite
-    from ..evaluation.suite.suite_file import load_suite, merge_suites
-    from .reporter import SUITE, grow_and_report, options_of
+    from ..evaluation.suite.suite_file import merge_suites, read_suite
+    from .reporter import grow_and_report, options_of
 
     def plan() -> tuple[Any, Any]:
-        suite = merge_suites(*map(load_suite, args.load)) if args.load else new_suite(args.quick)
+        suite = merge_suites(*map(read_suite, args.load)) if args.load else new_suite(args.quick)
         if args.quick and not suite.quick:
             raise InputError(f"{args.load[0]} is of the test deals, so it takes no --quick")
         suite, plans = (

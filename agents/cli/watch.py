@@ -92,11 +92,11 @@ def main(arguments: list[str]) -> int:
 
 
 def _stored_episodes(args: Arguments, path: Path) -> list["Episode"]:
-    from ..evaluation.result_file import load_result
+    from ..evaluation.result_file import read_result
 
     if any(given is not None for given in (args.rules, args.deck, args.replay)):
         raise InputError("--result has its own rules and cards")
-    result = load_result(path)
+    result = read_result(path)
     numbers = result.deals if isinstance(result.deals, range) else range(1, len(result.deals) + 1)
     deal = numbers[0] if args.deal is None else parse_deal(args.deal, result.rules)
     if not isinstance(deal, int) or deal not in numbers:

@@ -10,7 +10,7 @@ from .._support.workers import Workers
 from .growing import OnProgress, follow, grow
 from .lineup import Agents
 from .planning import Options, plan_more, plan_new
-from .result_file import load_result, result_json
+from .result_file import read_result, result_json
 from .results import Result
 from .saving import GrowingFile
 
@@ -112,7 +112,7 @@ def add_agents(
         Workers(jobs, scheduler, timeout), batch_size, seed, on_illegal, regret, max_nodes
     )
     with GrowingFile(out, result_json, is_loaded=True) as file:
-        if out is not None and absolute(out).is_file() and not _is_within(load_result(out), result):
+        if out is not None and absolute(out).is_file() and not _is_within(read_result(out), result):
             raise InputError(f"{out} has games that this result lacks; merge them, or delete it")
         plan = plan_more(result, agents, rules, baseline, options)
         return follow(plan.result, grow(plan), file, on_progress, on_partial)

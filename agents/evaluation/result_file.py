@@ -17,8 +17,8 @@ from pyramid_env.notation import as_deck
 from pyramid_env.notation.deck_lists import Decks
 from pyramid_env.rules import LONGEST_GAME
 
-from .._support.files import PathLike, StorageError, read_limited, write_atomically
-from .._support.storage import from_json, to_json
+from .._support.files import PathLike, StorageError, read_limited
+from .._support.storage import decoded, from_fields, to_json
 from ..play.regret import COSTLIEST, VALUED
 from ..play.rollout import BATCH_SIZE, Played, batches
 from ..play.stored_moves import END, FORFEIT, Moves, Replay
@@ -28,7 +28,7 @@ from .results import Result
 
 MOST_OUTCOMES = 5 * 10**8  # Deals times agents, at a byte each.
 _KIND = "result"
-MOST_BYTES = 2**31
+_MOST_BYTES = 2**31
 _REGRET = np.dtype("<f8")
 _WHO = ("name", "spec", "group", "seed", "versions", "fingerprint", "code", "given")
 _WINS_SO_FAR = re.compile(r", after [\d,]+ wins? in the first [\d,]+ deals?$")
@@ -102,14 +102,13 @@ def result_document(result: Result, why: bool) -> Any:
     return document
 
 
-def save_result(result: Result, path: PathLike, why: bool = False) -> None:
-    """Write a result as JSON, with its outcomes and moves. `why` adds the counts of `losses`."""
-    write_atomically(path, result_json(result, why))
+def read_fields(path: PathLike) -> Any:
+    return decoded(read_limited(path, _MOST_BYTES), path)
 
 
-def load_result(path: PathLike) -> Result:
-    """Open what `save_result` or `evaluate --json` wrote. Figures are worked out afresh."""
-    return result_from(from_json(_KIND, StoredResult, read_limited(path, MOST_BYTES), path), path)
+def read_result(path: PathLike, fields: Any = None) -> Result:
+    """`fields` are the file's, if it has been read."""
+    return result_from(from_fields(_KIND, StoredResult, fields or read_fields(path), path), path)
 
 
 def result_from(stored: StoredResult, path: PathLike) -> Result:
@@ -200,7 +199,7 @@ def _games(agent: _StoredEntry, deals: int) -> Games:
         return np.empty(0, dtype) if data is None else _unpacked(data, dtype, most, what)
 
     outcomes = unpacked("outcomes" if agent.error is None else "first_outcomes", np.int8, deals)
-    moves = unpacked("moves", np.uint8, min(deals * (LONGEST_GAME + 1), MOST_BYTES))
+    moves = unpacked("moves", np.uint8, min(deals * (LONGEST_GAME + 1), _MOST_BYTES))
     regrets = unpacked("regrets", _REGRET, deals)
     costliest = unpacked("costliest", COSTLIEST, deals)[: len(regrets)]
     records = np.zeros(len(regrets), VALUED)

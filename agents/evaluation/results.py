@@ -21,8 +21,10 @@ from ..play.stored_moves import FORFEIT, Moves
 from . import statistics
 from .comparisons import Comparison, Runs, compare
 from .entries import MOVES_KEPT, Entry
+from .hindsight.fatal_positions import FatalPositions, find_fatal_positions
 from .hindsight.losses import KINDS, Losses, find_losses
-from .reports.tables import html_table, title
+from .reports.rows import rows_of
+from .reports.tables import comparison_table, html_table, plain_text, title
 from .scores import GroupScore, Score
 
 
@@ -60,8 +62,21 @@ class Result:
     def __repr__(self) -> str:
         return f"<Result: {title(self)}; {self.names}>"
 
+    def __str__(self) -> str:
+        return plain_text(comparison_table(self))
+
     def _repr_html_(self) -> str:
-        return html_table(self)
+        return html_table(comparison_table(self))
+
+    def rows(self) -> list[dict[str, Any]]:
+        """A flat dict for each row of the table, as `pandas.DataFrame` takes them.
+
+        The keys are `name`, `group` and `runs`; `win_rate`, `difference` from the baseline and
+        `regret`, each with `_low` and `_high` for its interval; `p`, `mean_cards_cleared`,
+        `share_of_winnable`, `forfeits`, `unread`, `seconds` and `error`. Rates are from 0 to 1, a
+        group's figures are means, and a figure that a row lacks is None.
+        """
+        return rows_of(self)
 
     @property
     def names(self) -> list[str]:
@@ -176,6 +191,12 @@ class Result:
         ]
         means = {kind: mean(counts[kind] for counts in runs) for kind in runs[0]}
         return {kind: count for kind, count in means.items() if kind in KINDS or count}
+
+    def fatal_positions(self, name: str) -> FatalPositions:
+        """Where an agent lost each of the winnable deals that `losses` counts by kind."""
+        fatal_moves = self._losses(name).moves
+        games = GameBatch(self.rules, self.deals[: len(fatal_moves)])
+        return find_fatal_positions(games, self._moves(name), fatal_moves, self.max_nodes)
 
     def won_only_by(self, name: str, other: str) -> NDArray[Any]:
         """The deal numbers, or the `Deck`s, that one agent won and the other did not."""

@@ -1,5 +1,6 @@
 """One game from its first move to its last: playing it, storing it, and making a GIF of it."""
 
+import base64
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -19,6 +20,7 @@ from .rollout import AgentError, play_deals
 
 _KIND = "episode"
 _MOST_BYTES = 2**20
+_SECONDS_PER_MOVE = 0.5
 
 
 @dataclass(frozen=True)
@@ -72,17 +74,28 @@ class Episode:
         write_atomically(path, to_json(_KIND, self))
 
     def save_gif(
-        self, path: PathLike, seconds_per_move: float = 0.5, versus: "Episode | None" = None
+        self,
+        path: PathLike,
+        seconds_per_move: float = _SECONDS_PER_MOVE,
+        versus: "Episode | None" = None,
     ) -> None:
         """Write an animation of the game, with any other game beside it."""
-        from .gifs import gif_of  # Pillow loads only for those who draw.
-
         if not 0 < seconds_per_move <= 60:
             raise InputError(
                 f"seconds_per_move must be above 0 and at most 60, not {seconds_per_move}"
             )
+        write_atomically(path, self._gif(seconds_per_move, versus))
+
+    def _repr_html_(self) -> str:
+        """A notebook plays the game."""
+        data = base64.b64encode(self._gif(_SECONDS_PER_MOVE, None)).decode()
+        return f'<img alt="A game of Pyramid" src="data:image/gif;base64,{data}">'
+
+    def _gif(self, seconds_per_move: float, versus: "Episode | None") -> bytes:
+        from .gifs import gif_of  # Pillow loads only for those who draw.
+
         films = [(each.agent, each.views()) for each in (self, versus) if each]
-        write_atomically(path, gif_of(films, seconds_per_move))
+        return gif_of(films, seconds_per_move)
 
 
 def load_episode(path: PathLike) -> Episode:

@@ -3,12 +3,13 @@
 from pyramid_env._support.checks import check_choice
 
 from ..._support.printable import printable
+from ...evaluation.forms import RESULT
 from ...evaluation.growing import Steps, grow
 from ...evaluation.planning import plan_new
 from ...evaluation.results import Result
 from .. import AGENT_FAILED
 from ..console import report
-from ..reporter import RESULT, grow_and_report, options_of
+from ..reporter import grow_and_report, options_of
 from .flags import Arguments
 from .reporting import differences, mistakes
 from .stored import plan_from_stored

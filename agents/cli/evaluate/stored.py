@@ -8,7 +8,7 @@ from pyramid_env.notation.deck_lists import Decks
 
 from ...evaluation.merging import merge_results, mismatch
 from ...evaluation.planning import Options, Plan, plan_more
-from ...evaluation.result_file import load_result
+from ...evaluation.result_file import read_result
 from ...evaluation.results import Result
 from ...loading.registry import OURS
 from .flags import Arguments
@@ -28,7 +28,7 @@ def plan_from_stored(args: Arguments, options: Options) -> Plan:
 
 def _load(args: Arguments) -> Result:
     """The stored results as one, if they agree with each other and with the options."""
-    first, *others = map(load_result, args.load)
+    first, *others = map(read_result, args.load)
     for path, other in zip(args.load[1:], others, strict=True):
         if cause := mismatch(first, other.rules, other.deals, other.memory):
             raise InputError(f"{path} cannot join {args.load[0]}, which {cause}")

@@ -51,26 +51,27 @@ def draw(boards: Sequence[tuple[str, View]], marked: int | None = None) -> None:
     _show(lines)
 
 
-def draw_with_notes(boards: Sequence[NotedBoard]) -> None:
-    """Show each game with its notes beside it, or under it where they do not fit."""
-    style, columns, lines = fitting_style(), shutil.get_terminal_size().columns, []
+def with_notes(noted: NotedBoard, style: TextStyle, columns: int) -> list[str]:
+    """The lines of a game with its notes beside it, or under it where they do not fit."""
+    title, view, marked, notes = noted
+    board = render_text(view, style, marked).splitlines()
     indent = style.width + _GUTTER if columns >= style.width + _GUTTER + _LEAST_FOR_NOTES else 0
-    for title, view, marked, notes in boards:
-        board = render_text(view, style, marked).splitlines()
-        hanging = (" " * _NOTE_INDENT * note.startswith((" ", ">")) for note in notes)
-        wrapped = [
-            line
-            for note, hang in zip(notes, hanging, strict=True)
-            for line in textwrap.wrap(note, columns - indent, subsequent_indent=hang)
-        ]
-        # The last lines of a board are words, and may be wider than its cards.
-        rows = view.rules.rows if indent else 0
-        beside = zip_longest(board[:rows], wrapped if indent else [], fillvalue="")
-        lines += [
-            printable(title),
-            *((_padded(left, indent) + right).rstrip() for left, right in beside),
-        ]
-        lines += [*board[rows:], *([] if indent else wrapped), ""]
+    hanging = (" " * _NOTE_INDENT * note.startswith((" ", ">")) for note in notes)
+    wrapped = [
+        line
+        for note, hang in zip(notes, hanging, strict=True)
+        for line in textwrap.wrap(note, columns - indent, subsequent_indent=hang)
+    ]
+    # The last lines of a board are words, and may be wider than its cards.
+    rows = view.rules.rows if indent else 0
+    beside = zip_longest(board[:rows], wrapped if indent else [], fillvalue="")
+    lines = [(_padded(left, indent) + right).rstrip() for left, right in beside]
+    return [printable(title), *lines, *board[rows:], *([] if indent else wrapped), ""]
+
+
+def draw_with_notes(boards: Sequence[NotedBoard]) -> None:
+    style, columns = fitting_style(), shutil.get_terminal_size().columns
+    lines = [line for board in boards for line in with_notes(board, style, columns)]
     if len(boards) > 1:  # So that two fit a screen of 24 lines.
         lines = [line for line in lines if line and not line.startswith("Last:")]
     _show(lines)

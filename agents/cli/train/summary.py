@@ -41,7 +41,7 @@ def print_curve(run: Run) -> None:
 
 def print_comparison(folder: Path, config: Config, own: str | None, **workers: Any) -> None:
     """A run or a folder of runs beside greedy."""
-    from ...evaluation.reports.tables import terminal_table
+    from ...evaluation.forms import terminal_table
 
     name = f"{config.algo} (this run)" if Run(folder).config_file.exists() else config.algo
     agents = {"greedy": "greedy", name: _spec(folder, own)}

@@ -7,7 +7,6 @@ import jinja2
 
 from pyramid_env import STATUSES, GameBatch
 
-from ..._support.files import PathLike, write_atomically
 from ..._support.printable import printable
 from ..entries import Entry
 from ..reports import why as losing
@@ -15,11 +14,6 @@ from ..reports.tables import TextTable, chart_rows, decimals, stacked_names, tab
 from ..results import Result
 from .choosing import places_to_list
 from .replays import Replays, board_of, layout
-
-
-def save_html(result: Result, path: PathLike) -> None:
-    """Write a result as one web page, with replays. It needs no network and no server."""
-    write_atomically(path, page_html(result))
 
 
 def page_html(result: Result, why: bool = True) -> str:

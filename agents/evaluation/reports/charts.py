@@ -12,7 +12,6 @@ from matplotlib.figure import Figure, FigureBase
 from matplotlib.ticker import PercentFormatter
 
 from ..._support import figures
-from ..._support.files import PathLike, write_atomically
 from ..hindsight.losses import KINDS, UNDECIDED
 from ..scores import GroupScore
 from . import why as losing
@@ -22,21 +21,6 @@ if TYPE_CHECKING:
     from ..results import Result
 
 _TITLE_WIDTH = 70
-
-
-def save_chart(result: Result, path: PathLike, why: bool = False) -> Figure:
-    """Write the win rates as PNG, PDF or SVG, by the path's suffix, and return the figure.
-
-    `why` adds stacked bars of where the agents lose.
-    """
-    file_format, figure = figures.figure_format(path), chart_figure(result, why)
-    write_atomically(path, figures.figure_bytes(figure, file_format))
-    return figure
-
-
-def chart_png(result: Result) -> bytes:
-    """A PNG of the win rates, with their intervals and any ceiling."""
-    return figures.figure_bytes(chart_figure(result), "png")
 
 
 def chart_figure(result: Result, why: bool = False) -> Figure:

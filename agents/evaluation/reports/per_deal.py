@@ -22,8 +22,7 @@ _FORMULA_STARTS = ("=", "+", "-", "@")
 _CSV_ROWS_AT_ONCE = 2**16
 
 
-def per_deal_csv(result: Result, why: bool = False) -> Iterator[str]:
-    """One row for each deal, in pieces of bounded size. `why` adds each fatal move."""
+def result_csv(result: Result, why: bool) -> Iterator[str]:
     columns = columns_of(result, why)
     yield csv_header([heading for heading, _ in columns])
     yield from csv_rows([values for _, values in columns])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import html
+import io
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -23,9 +24,11 @@ from ..statistics import SIGNIFICANCE, Interval
 from . import why as losing
 
 if TYPE_CHECKING:  # A result shows itself with these.
+    from ..entries import Entry
     from ..results import Result
 
 REGRET_DECIMALS = 2
+PIPE_WIDTH = 1000  # A pipe has none, so nothing is folded to fit it.
 _MARKDOWN_SIGNS = re.compile(r"([\\`*_{}\[\]<>|~&!#$:@])")
 _SMALLEST_P = 1e-9
 _MOST_DIGITS = 17
@@ -89,6 +92,15 @@ def decimals(result: Result) -> int:
     return 1 if max((score.win_rate for score in result.scores.values()), default=1) >= 0.1 else 2
 
 
+def table_rows(result: Result) -> Iterator[Entry | GroupScore]:
+    """Every agent, and each group after its members."""
+    groups = {group.members[-1]: group for group in result.groups}
+    for entry in result.entries:
+        yield entry
+        if entry.name in groups:
+            yield groups[entry.name]
+
+
 def chart_rows(result: Result) -> list[Score | GroupScore]:
     """In the table's order, with each group in place of its members."""
     group_of = {member: group for group in result.groups for member in group.members}
@@ -106,9 +118,16 @@ def runs_in(score: Score | GroupScore) -> list[str]:
     return score.members if isinstance(score, GroupScore) else [score.name]
 
 
-def terminal_table(result: Result, why: bool = False) -> Group:
-    """The comparison as a table that Rich can print. `why` adds one of where the agents lose."""
+def result_terminal(result: Result, why: bool) -> Group:
     return for_terminal(tables_of(result, why))
+
+
+def plain_text(table: TextTable) -> str:
+    """As a pipe gets it, but with a rule that any encoding has."""
+    console = Console(width=PIPE_WIDTH, file=io.StringIO(), color_system=None, force_jupyter=False)
+    with console.capture() as captured:
+        console.print(for_terminal([table]))
+    return "\n".join(line.rstrip() for line in captured.get().splitlines()).replace("─", "-")
 
 
 def for_terminal(tables: list[TextTable]) -> Group:
@@ -140,8 +159,7 @@ class _Fitted:
         yield drawn
 
 
-def markdown(result: Result, why: bool = False) -> str:
-    """The comparison as a Markdown table, with its title and notes. `why` adds where they lose."""
+def result_markdown(result: Result, why: bool) -> str:
     return "\n".join(map(markdown_of, tables_of(result, why)))
 
 
@@ -153,9 +171,8 @@ def markdown_of(table: TextTable) -> str:
     return "\n".join([table.title, "", *lines, "", notes]).rstrip() + "\n"
 
 
-def html_table(result: Result) -> str:
-    """The comparison for a notebook. The classes keep MathJax from reading `$` as a formula."""
-    table = _comparison(result)
+def html_table(table: TextTable) -> str:
+    """For a notebook. The classes keep MathJax from reading `$` as a formula."""
     header, *rows = table.cells
     return (
         f'<div class="tex2jax_ignore mathjax_ignore"><p><b>{html.escape(table.title)}</b></p>'
@@ -166,7 +183,7 @@ def html_table(result: Result) -> str:
 
 
 def tables_of(result: Result, why: bool) -> list[TextTable]:
-    return [_comparison(result), _loss_table(result)] if why else [_comparison(result)]
+    return [comparison_table(result), _loss_table(result)] if why else [comparison_table(result)]
 
 
 def _loss_table(result: Result) -> TextTable:
@@ -191,14 +208,14 @@ def _html_row(tag: str, cells: list[str]) -> str:
     return f"<tr>{''.join(f'<{tag}>{html.escape(cell)}</{tag}>' for cell in cells)}</tr>"
 
 
-def _comparison(result: Result) -> TextTable:
+def comparison_table(result: Result) -> TextTable:
     """It has only the columns that some row fills."""
-    groups = {group.members[-1]: group for group in result.groups}
-    scores: list[tuple[str, Score | GroupScore | str]] = []
-    for entry in result.entries:
-        scores.append((entry.name, result.scores.get(entry.name) or entry.state))
-        if group := groups.get(entry.name):
-            scores.append((_group_name(group), group))
+    scores = [
+        (_group_name(row), row)
+        if isinstance(row, GroupScore)
+        else (row.name, result.scores.get(row.name) or row.state)
+        for row in table_rows(result)
+    ]
     columns = [["agent", *(printable(name) for name, _ in scores)]]
     turns = {}
     for column in _COLUMNS:

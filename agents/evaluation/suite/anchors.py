@@ -8,7 +8,7 @@ from ...play.stored_moves import Moves
 from ..entries import Games
 from ..evaluate import evaluate
 from ..merging import merge_results
-from ..result_file import load_result
+from ..result_file import read_result
 from ..results import Result
 from .protocol import BASE, CEILING, GAMES
 
@@ -17,7 +17,7 @@ def anchors(game: str, quick: bool) -> Result:
     """Greedy plays again for its moves, which is quick. The merge checks its outcomes."""
     split, count = GAMES[game].deals(quick)
     shipped, played = (
-        load_result(anchor_file(game, quick)),
+        read_result(anchor_file(game, quick)),
         evaluate(BASE, game, count, split=split),
     )
     return merge_results(replace(shipped, versions=played.versions), played)

@@ -1,5 +1,6 @@
 """Playing agents through the suite's games: a plan for each, and then each one's loop."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -8,7 +9,7 @@ from pyramid_env import PRESETS
 from pyramid_env._support.errors import InputError
 from pyramid_env.search.effort import fits_exact_search
 
-from ..._support.files import UnavailableError
+from ..._support.files import UnavailableError, absolute
 from ...loading.given import given_to_any, training_steps
 from ...loading.registry import GROUPS, OPTIMAL, OURS
 from ...loading.specs import within
@@ -91,6 +92,14 @@ def _for_game(source: Any, game: str) -> Any:
     """A folder with a folder for each game, as `train --suite` makes, needs no placeholder."""
     if source == OPTIMAL and not fits_exact_search(PRESETS[game]):
         raise UnavailableError("the best fair play is out of reach in a full-size game")
+    if isinstance(source, type):
+        return source(PRESETS[game])
+    if isinstance(source, Mapping):
+        return {name: _for_game(each, game) for name, each in source.items()}
+    if isinstance(source, list | tuple):
+        return [_for_game(each, game) for each in source]
+    if isinstance(source, Path):
+        source = str(absolute(source))
     if not isinstance(source, str) or source in (*OURS, *GROUPS):
         return source
     return within(source, game, GAMES).replace(PLACEHOLDER, game)

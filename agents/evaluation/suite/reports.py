@@ -1,5 +1,7 @@
 """A suite's scores as a table, a chart and a page. Each game's own reports come with them."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -10,10 +12,11 @@ from ..reports.per_deal import columns_of, csv_header, csv_rows
 from ..reports.tables import TextTable, for_terminal, markdown_of, tables_of
 from ..statistics import Interval
 from .protocol import GAMES, VERSION
-from .scoring import Contender, Suite, SuiteScore
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+    from .scoring import Contender, Suite, SuiteScore  # A suite shows itself with these.
 
 _MEANING = (
     "In each game, 0 is greedy. 100 is no regret in mini and small, and the oracle's wins in the "
@@ -65,7 +68,7 @@ def suite_csv(suite: Suite, why: bool) -> Iterator[str]:
         yield from csv_rows([*labels, *(columns.get(heading, ()) for heading in headings)])
 
 
-def suite_figure(suite: Suite, why: bool) -> "Figure":
+def suite_figure(suite: Suite, why: bool) -> Figure:
     """A bar for each total, and a mark for each game."""
     from matplotlib.figure import Figure
 

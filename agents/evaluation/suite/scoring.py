@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -9,9 +10,11 @@ from pyramid_env._support.errors import InputError
 
 from .. import statistics
 from ..entries import Entry
+from ..reports.tables import html_table, plain_text
 from ..results import Result
 from ..statistics import Estimate, Interval
 from .protocol import BASE, CEILING, GAMES
+from .reports import score_table, title
 
 _EXACTLY_0 = (0.0, 0.0)
 
@@ -51,9 +54,32 @@ class SuiteScore:
 
 @dataclass(frozen=True, eq=False)
 class Suite:
+    """What `suite` returns. It prints as its table, and `results` has each game's `Result`."""
+
     quick: bool
     contenders: dict[str, Contender]
     results: dict[str, Result]
+
+    def __repr__(self) -> str:
+        return f"<{title(self)}; {[*self.contenders]}>"
+
+    def __str__(self) -> str:
+        return plain_text(score_table(self, stacked=True))
+
+    def _repr_html_(self) -> str:
+        return html_table(score_table(self))
+
+    def rows(self) -> list[dict[str, Any]]:
+        """`name`, `run`, `game` and `score`, for each run in each game that has a score.
+
+        An agent's runs are numbered from 0, and the mean of their scores is its score in that game.
+        """
+        return [
+            {"name": each.name, "run": run, "game": game, "score": 100 * share}
+            for each in self.scores
+            for game in each.scores
+            for run, share in enumerate(self._estimate(each.name, game).means_by_group[0])
+        ]
 
     @property
     def finished(self) -> list[Entry]:

@@ -1,18 +1,19 @@
 """A suite as JSON: its scores for people and scripts, and each game's whole result."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from pyramid_env import PRESETS, split_deals
 from pyramid_env._support.errors import InputError
 
-from ..._support.files import PathLike, StorageError, read_limited
-from ..._support.storage import from_json, to_json
+from ..._support.files import PathLike, StorageError
+from ..._support.storage import from_fields, to_json
 from ..merging import merge_results, mismatch
-from ..result_file import MOST_BYTES, StoredResult, result_document, result_from
+from ..result_file import StoredResult, read_fields, result_document, result_from
 from .protocol import BASE, CEILING, GAMES, VERSION
 from .scoring import Contender, Suite, joined
 
-_KIND = "suite"
+KIND = "suite"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,11 +33,12 @@ def suite_json(suite: Suite, why: bool = False) -> str:
     agents = [vars(score) | vars(suite.contenders[score.name]) for score in suite.scores]
     games = {game: result_document(result, why) for game, result in suite.results.items()}
     head = {"protocol": VERSION, "quick": suite.quick, "partial": suite.partial}
-    return to_json(_KIND, head | {"agents": agents, "games": games})
+    return to_json(KIND, head | {"agents": agents, "games": games})
 
 
-def load_suite(path: PathLike) -> Suite:
-    stored = from_json(_KIND, _StoredSuite, read_limited(path, MOST_BYTES), path)
+def read_suite(path: PathLike, fields: Any = None) -> Suite:
+    """`fields` are the file's, if it has been read."""
+    stored = from_fields(KIND, _StoredSuite, fields or read_fields(path), path)
     if stored.protocol != VERSION:
         raise StorageError(f"{path} has protocol {stored.protocol}, and this release {VERSION}")
     results = {game: result_from(each, path) for game, each in stored.games.items()}

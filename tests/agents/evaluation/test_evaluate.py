@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 import shutil
 
 import numpy as np
@@ -16,7 +17,7 @@ from pyramid_agents import (
     play_episode,
     save_result,
 )
-from pyramid_env import Game, solve
+from pyramid_env import Game, TextStyle, render_text, solve
 
 FIRST_LEGAL = """
 class Mine:
@@ -238,4 +239,7 @@ def test_the_command_lists_differences_and_mistakes(cli):
         1,
     )[1]
     assert "Won by oracle and not greedy (2): 2 3" in out
-    assert "greedy, deal 2. In hindsight, move 42" in out
+    episode = play_episode(load_agent("greedy"), deal=2)
+    board = render_text(episode.views()[41], TextStyle(symbols=False), episode.actions[41])
+    apex, rest = board.split("\n", 1)
+    assert re.search(f"greedy, deal 2\n{apex} +In hindsight, move 42,.*\n{re.escape(rest)}", out)

@@ -38,7 +38,7 @@ def test_the_command_names_decks_by_their_places_and_its_result_holds_them(cli):
     won, lost = (numbered.won_only_by(name, "random") + 1 for name in ("guide", "oracle"))
     assert (status, out.splitlines()[0]) == (0, "standard rules, 30 given decks")
     assert f"Decks won by guide and not random ({len(won)}): {' '.join(map(str, won))}" in out
-    assert f"random, deck {lost[0]}. In hindsight" in out
+    assert f"random, deck {lost[0]}\n" in out and "In hindsight" in out
 
     status, out, _ = cli("evaluate", "--load", "r.json", "--agents", "oracle", "--csv", "-")
     rows = list(csv.DictReader(out.splitlines()))

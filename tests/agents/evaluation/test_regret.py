@@ -165,7 +165,7 @@ def test_the_command_names_the_costliest_decisions_and_writes_each_deals_regret(
         for deal in range(40)
         for number, regret in enumerate(move_regrets("guide", deal), 1)
     }
-    named = re.findall(r"guide, deal (\d+)\. Move (\d+), .* gave away ([\d.]+) points", out)
+    named = re.findall(r"guide, deal (\d+)\n.* Move (\d+), .* gave away ([\d.]+) points", out)
     highest = [f"{100 * regret:.1f}" for regret in sorted(every.values(), reverse=True)[:6]]
     assert status == 0 and [points for _, _, points in named] == highest
     assert [f"{100 * every[int(deal), int(move)]:.1f}" for deal, move, _ in named] == highest

@@ -9,7 +9,6 @@ from helpers import DATA, as_decks
 from playwright.sync_api import sync_playwright
 
 from pyramid_agents import add_agents, evaluate, find_mistake, load_result, save_html
-from pyramid_agents.evaluation.suite.suite_file import load_suite
 from pyramid_env import card_text
 
 pytestmark = [pytest.mark.slow, pytest.mark.browser]
@@ -185,7 +184,7 @@ def test_a_suites_page_replays_each_game(browser, cli):
     cli("suite", "--agents=random", "--quick", "--html=suite.html", "--json=suite.json")
     page = browser.new_page()
     page.goto(Path("suite.html").absolute().as_uri())
-    for game, result in load_suite("suite.json").results.items():
+    for game, result in load_result("suite.json").results.items():
         page.click(f"nav a:text-is('{game}')")
         page.wait_for_selector(f"h2:has-text('{game} rules')")
         page.click("#next")

@@ -14,7 +14,6 @@ from pyramid_agents.evaluation import statistics
 from pyramid_agents.evaluation.suite import playing
 from pyramid_agents.evaluation.suite.anchors import anchor_file, work_out_anchors
 from pyramid_agents.evaluation.suite.protocol import GAMES
-from pyramid_agents.evaluation.suite.suite_file import load_suite
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*was trained under", "ignore:the result has")
 FIRST = "def first(seen):\n    return seen['action_mask'].argmax()\nfirst.given = 'a hunch'"
@@ -119,7 +118,7 @@ def test_a_folder_for_each_game_and_a_placeholder_make_the_same_group(cli):
         len(scores["a"]["training_steps"]["mini"]) == 2
         and "labels from search" in scores["a"]["given"]["mini"]
     )
-    assert len(load_suite("s.json").results["mini"]["b"].members) == 2
+    assert len(load_result("s.json").results["mini"]["b"].members) == 2
     assert "two agents are called a" in cli("suite", "--load=s.json", "--agents=a=guide")[2]
 
     before = Path("s.json").read_bytes()
@@ -163,7 +162,7 @@ def test_each_file_of_a_pattern_has_a_row(cli):
 def test_a_stopped_suite_of_format_3_opens_whole_and_goes_on(cli):
     shutil.copy(DATA / "format-3/suite.json", "s.json")
     (stored,) = json.loads(Path("s.json").read_text())["agents"]
-    assert load_suite("s.json").scores[0].scores == pytest.approx(stored["scores"])
+    assert load_result("s.json").scores[0].scores == pytest.approx(stored["scores"])
     status, scores, _ = suite(cli, "guide", "--load=s.json")
     assert status == 0 and stored["scores"].items() < scores["guide"]["scores"].items()
 
