@@ -107,7 +107,10 @@ def as_agent(given: Any, rules: Rules, name: str, seed: int = 0) -> Any:
             f"{name} is not an agent: it must be a function of an observation, "
             "or an object with an act method"
         )
-    return FunctionAgent(given, rules, seed)
+    try:
+        return FunctionAgent(given, rules, seed)
+    except InputError as error:
+        raise InputError(f"{name} is not an agent: {error}") from None
 
 
 def has_act(given: object) -> bool:

@@ -24,7 +24,7 @@ class Caller:
             signature(function).bind(None, *self._placed, **dict.fromkeys(self._keywords))
         except TypeError as error:
             raise InputError(
-                f"an agent's function takes an observation, and perhaps rules and rng: {error}"
+                f"a function takes an observation, and perhaps rules and rng: {error}"
             ) from None
 
     def __call__(self, observation: Any, **offered: Any) -> Any:

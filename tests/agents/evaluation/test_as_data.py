@@ -92,11 +92,16 @@ def test_an_episode_shows_its_gif_in_a_notebook(result, tmp_path):
     assert base64.b64decode(data) == (tmp_path / "a.gif").read_bytes()
 
 
+class Built(GreedyAgent):
+    def __init__(self, rules):
+        self.rules = rules
+
+
 @pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:the result has")
 def test_the_suite_from_python(cli):
     Path("me.py").write_text("def first(seen):\n    return seen['action_mask'].argmax()")
-    agents = {"built": GreedyAgent, "pair": ["guide", "me.py:first"], "guide": "guide"}
+    agents = {"built": Built, "pair": ["guide", "me.py:first"], "guide": "guide"}
     scored = suite(agents, quick=True, out="s.json")
     stored = {each["name"]: each for each in json.loads(Path("s.json").read_text())["agents"]}
     frame = pd.DataFrame(scored.rows())

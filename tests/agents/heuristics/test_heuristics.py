@@ -150,7 +150,7 @@ def test_the_planner_wins_most_winnable_deals_under_rules_with_no_weights():
         ("mine.py", "mine.py:Name"),
         ("mine.py:Agent", "no file"),
         ("no_such:Agent", "No module"),
-        ("os:getcwd", "did not load"),
+        ("os:getcwd", "os:getcwd is not an agent"),
         ("builtins:str", "act method"),
         ("sb3:none.zip", "no model file"),
         (".", "not a run folder"),

@@ -107,7 +107,7 @@ def test_shipped_agents_greedy_and_the_ceiling_follow_the_runs_rules_and_deals(o
         ("", "at least one run"),
         ("greedy", "there is no run 'greedy'"),
         ("a=none*", "nothing matches"),
-        ("..", "not a run folder"),
+        ("empty", "not a run folder"),
         ("a=0.csv a=*.csv", "a has ./0.csv twice"),
         ("a=0.csv a=late.txt", "one ends at step 4,000, before another starts at 5,000"),
         ("standard/config.json", "must name the columns"),
@@ -116,6 +116,7 @@ def test_shipped_agents_greedy_and_the_ceiling_follow_the_runs_rules_and_deals(o
 )
 def test_plot_refuses_with_the_cause(cli, open_stock_run, arguments, cause):
     shutil.copytree(OLD_RUN, "standard")
+    Path("empty").mkdir()
     Path("late.txt").write_text("steps,win_rate,rules\n5000,0.1,standard")
     status, out, err = cli("plot", *arguments.split())
     assert (status, out) == (2, "") and cause in err and not Path("curves.png").exists()
