@@ -127,6 +127,8 @@ def _play(
         except IllegalActionError:
             row = int(_are_legal(games, actions).argmin())
             with _blaming(deals, playing[[row]]):
+                if why := getattr(agent, "_why_illegal", None):  # A model's answer was no action.
+                    raise IllegalActionError(why) from None
                 games[row].play(int(actions[row]))
         keep(~games.over)
     return Played(cleared, _game_by_game(steps, lengths), illegal.tobytes())

@@ -123,5 +123,5 @@ def _failure(reading: Reading) -> str:
     fault = "could not be read" if reading.unread else "named an illegal move"
     return (
         f"the model was asked twice, and its last answer {fault}: {reading.refusal}. "
-        'To count that as a lost game, use --on-illegal lose, or in Python on_illegal="lose"'
+        'To count that as a lost game, evaluate with --on-illegal lose, or on_illegal="lose"'
     )

@@ -81,10 +81,10 @@ def test_forfeits_for_unread_answers_are_counted_apart(jobs):
     ("answer", "fault"),
     [("pass", "could not be read: 'pass' is not a card"), ("9 and 4", "named an illegal move")],
 )
-def test_it_can_say_why_it_played_an_illegal_action(answer, fault):
+def test_by_default_a_refused_answer_fails_the_agent_with_what_happened(answer, fault):
     agent = TextAgent(lambda prompts: ["draw"] * (len(prompts) - 1) + [answer], "mini")
-    agent.act(choices(3))
-    assert fault in agent._why_illegal and "--on-illegal lose" in agent._why_illegal
+    error = evaluate({"model": agent}, "mini", 9).errors["model"]
+    assert error.startswith("deal 8:") and fault in error and "--on-illegal lose" in error
 
 
 def test_answers_may_come_in_any_order_with_their_indexes():
