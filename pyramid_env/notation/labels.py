@@ -38,7 +38,9 @@ _AFTER_AN_ORDER = (
     f"{_FILLER}|as|at|because|but|for|from|here|i|if|it|like|not|on|per|since|so|then|this|to|with"
 )
 _ABOUT_THE_CARDS = (
-    rf"{PART_WORD}|cards?|piles?|(?:order|sequence|list|writ|typ|enter|cop|export|sav|read|deal)\w*"
+    f"{PART_WORD}|cards?|piles?|triangle|left|right"
+    r"|(?:order|sequence|direction|format|layout|notation|style|convention)\w*"
+    r"|(?:list|writ|typ|enter|cop|export|sav|read|deal|print|output|dump|scan)\w*"
 )
 
 _WORD = re.compile(r"[^\W\d_]+")

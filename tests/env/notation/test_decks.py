@@ -291,6 +291,9 @@ def test_a_title_that_only_sounds_like_an_order_is_skipped(title):
         "backwards, sorry everyone",
         "reversed because my phone shows them so",
         "Reversed phone app export",
+        "reversed output of solver",
+        "stock first format used",
+        "bottom up left right",
         "bottom up solver test, stock reversed",
     ],
 )
