@@ -47,9 +47,8 @@ def test_the_manual_names_the_tested_version_of_each_library_that_is_no_dependen
     named = set(PIN.findall(code))
     assert named <= set(PIN.findall(text_of("constraints.txt", "examples/requirements.txt")))
 
-    project = tomllib.loads(text_of("pyproject.toml"))["project"]
-    extras = project["optional-dependencies"]
-    required = " ".join([*project["dependencies"], *extras["jax"], *extras["cluster"]])
+    dependencies = tomllib.loads(text_of("pyproject.toml"))["project"]["dependencies"]
+    required = " ".join(dependencies)
     provided = {*re.findall(r"\w+", required.replace("-", "_")), *sys.stdlib_module_names}
     provided |= {"pyramid_env", "pyramid_agents", *re.findall(r"# (\w+)\.py\n", code)}
     provided.add("datasets")  # TRL brings it.
