@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import combinations
 from typing import Any, NamedTuple
 
 from pyramid_env import Deck, Rules, split_deals
@@ -122,6 +123,7 @@ def load_players(result: Result, lineup: list[Listed], options: Options) -> Iter
 
 
 def plan_for(result: Result, players: list[Player], options: Options) -> Plan:
+    _check_answers_apart(players)
     usual = min(BATCH_SIZE, max(_SMALLEST_BATCH, -(-len(result.deals) // _FEWEST_BATCHES)))
     batch_size, regret = options.batch_size or usual, options.regret
     if regret is None:
@@ -140,6 +142,15 @@ def plan_for(result: Result, players: list[Player], options: Options) -> Plan:
     waiting = {each.name for each in result._unfinished if not each.error}
     playing = {each.entry.name: each for each in players if each.entry.name in waiting}
     return Plan(result, playing, options.workers, batch_size, regret)
+
+
+def _check_answers_apart(players: list[Player]) -> None:
+    for one, other in combinations([each for each in players if each.resumes_from], 2):
+        if one.resumes_from == other.resumes_from:
+            raise InputError(
+                f"{one.entry.name} and {other.entry.name} resume from one log with the same "
+                "settings, so they would get the same answers; give each its own, such as a seed"
+            )
 
 
 def _awaiting_regret(entry: Entry) -> Entry:

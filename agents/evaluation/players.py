@@ -32,6 +32,7 @@ class Player:
     Attributes:
         error: Why it cannot play, in place of the agent.
         seconds: The time that it took to load.
+        resumes_from: Which logged answers a language model takes.
     """
 
     listed: Listed
@@ -40,6 +41,7 @@ class Player:
     error: Exception | None = None
     games_at_once: int = sys.maxsize
     seconds: float = 0
+    resumes_from: object = None
 
     @property
     def mistake(self) -> InputError | None:
@@ -107,6 +109,7 @@ def _built(player: Player, rules: Rules, memory: bool, workers: Workers) -> Play
         entry=replace(player.entry, given=given),
         games_at_once=getattr(agent, "games_at_once", player.games_at_once),
         seconds=time.perf_counter() - started,
+        resumes_from=getattr(agent, "_resumes_from", None),
     )
     try:
         sent = agent if workers.is_local else Parcel(agent, workers.scheduler is None)

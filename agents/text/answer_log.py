@@ -4,10 +4,9 @@ import hashlib
 import json
 import os
 import secrets
-import weakref
 from collections import Counter
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -52,15 +51,13 @@ class AnswerLog:
     its copies on workers write, so that agents which run at the same time stay independent.
     """
 
-    _resuming: ClassVar = weakref.WeakValueDictionary[tuple[Path, str], "AnswerLog"]()
-
     def __init__(self, path: PathLike, rules: str, settings: Any, resume: bool) -> None:
         try:
             owner = json.dumps({"rules": rules, "settings": settings}, allow_nan=False)
         except (TypeError, ValueError) as error:
             raise InputError(f"settings must be plain JSON: {error}") from None
         check_writable(path)
-        self._owner, self._agent, self._has_twin = json.loads(owner), secrets.token_hex(4), False
+        self._owner, self._agent = json.loads(owner), secrets.token_hex(4)
         self._path, self._resume, self._bytes_read = absolute(path), resume, 0
         self._answers: dict[tuple[str, int, str | None], str] = {}
         if is_stream(path):
@@ -73,19 +70,14 @@ class AnswerLog:
             _end_last_line(self._path)
         except OSError as error:
             raise StorageError(f"cannot keep a log in {path}: {error.strerror}") from None
-        if resume:  # The newest may go on, since a notebook builds an agent again and again.
-            key = self._path.resolve(), json.dumps(self._owner, sort_keys=True)
-            if earlier := self._resuming.get(key):
-                earlier._has_twin = True
-            self._resuming[key] = self
+
+    @property
+    def resumes_from(self) -> tuple[Path, Any] | None:
+        """Two logs that agree in this take the same answers."""
+        return (self._path.resolve(), self._owner) if self._resume else None
 
     def answers_to(self, questions: list[Question]) -> list[str | None]:
         """If it resumes, the answer that each got in that very batch, or else in another."""
-        if self._has_twin:
-            raise InputError(
-                f"another agent resumes from {self._path} with the same settings, so both would "
-                "get the same answers; tell them apart in their settings, as by a seed"
-            )
         if self._resume:
             self._read_on(only_own=True)
         found = []

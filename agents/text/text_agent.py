@@ -61,6 +61,7 @@ class TextAgent(ChoosingAgent):
         self._why_illegal: str | None = None  # For the first row that last got an illegal action.
         self.complete, self.rules, self.unread = complete, as_rules(rules), 0
         self._log = None if log is None else AnswerLog(log, self.rules.name, settings, resume)
+        self._resumes_from = self._log and self._log.resumes_from  # No two players may share it.
 
     def choose(self, observations: Observation) -> Actions:
         """The model's move for each row."""

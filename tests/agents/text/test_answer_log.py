@@ -1,6 +1,7 @@
 import json
 import random
 import re
+from pathlib import Path
 
 import pytest
 
@@ -117,17 +118,31 @@ def test_resuming_needs_settings_and_a_log_that_had_none_still_resumes(log):
     assert draws(saying(), log, resume=True, settings="unstated") == [True]
 
 
-@pytest.mark.parametrize("jobs", [1, pytest.param(2, marks=pytest.mark.slow)])
-def test_agents_that_would_resume_the_same_answers_are_refused(log, jobs):
-    agents = {name: logging(Model(), log, resume=True) for name in "abc"}
-    errors = evaluate(agents, "mini", 8, on_illegal="lose", jobs=jobs, batch_size=4).errors
-    assert [*errors] == ["a", "b"] and "tell them apart in their settings" in errors["a"]
+RESUMING = """
+from pyramid_agents import TextAgent
+
+def agent(rules):
+    return TextAgent(lambda asked: ["draw"] * len(asked), rules, "log", resume=True, settings="m")
+"""
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"jobs": 2}, pytest.param({"timeout": 300}, marks=pytest.mark.slow)]
+)
+def test_agents_that_would_resume_the_same_answers_are_refused(cli, log, options):
+    Path("model.py").write_text(RESUMING)
+    first, second = (logging(saying(), log, resume=True) for _ in range(2))
+    for pair in [(first, second), (first, first), ("model.py:agent",) * 2]:
+        with pytest.raises(ValueError, match="a and b resume from one log"):
+            evaluate(dict(zip("ab", pair, strict=True)), "mini", 8, **options)
 
 
 def test_agents_with_settings_of_their_own_each_keep_their_answers(log):
     for answers in (["draw"], ["A Q"]), ([], []):
         agents = [logging(saying(*own), log, seed, resume=True) for seed, own in enumerate(answers)]
         assert [agent.act(ONCE).item() == DRAW for agent in agents] == [True, False]
+    models = [logging(Model(), log.with_name("other"), seed, resume=True) for seed in range(2)]
+    assert not evaluate({"models": models}, "mini", 2, on_illegal="lose").errors
 
 
 def test_an_agent_takes_no_answer_from_one_that_runs_beside_it(log):
