@@ -84,7 +84,7 @@ def _play_winnable(agents: dict[str, str], preset: str) -> Result:
 
 def suite(docs: Path) -> str:
     names = [name for name in GIVEN if name != "oracle"]
-    contenders = plan_suite(new_suite(False), names, Options(Workers())).suite.contenders
+    contenders = plan_suite(new_suite(False), names, Options(Workers()))[0].contenders
     played = Suite(False, contenders, {game: play(game) for game in GAMES})
     scores = {each.name: f"{each.score:z.0f}" for each in played.scores if each.score is not None}
     wins = play("standard")

@@ -1,29 +1,42 @@
-"""Taking turns with what all threads share: the import path, and the global generators."""
+"""Taking turns with what all threads share: the import path, and the global generators.
+
+An agent may wait for threads of its own, as for a pool that loads its parts. So threads have ranks:
+the main one, then any on which an evaluation runs an agent, then the rest. Those of one rank wait
+for each other, and never for a higher one.
+"""
 
 import contextlib
 import threading
 from collections.abc import Iterator
 
-_LOCK = threading.RLock()
+_MAIN, _HOST, _OTHER = range(3)
+_LOCKS = [threading.RLock() for _ in (_MAIN, _HOST, _OTHER)]
+_HERE = threading.local()
 
 
 @contextlib.contextmanager
 def turn() -> Iterator[None]:
-    """Other threads wait for each other, but never for the main one.
-
-    An agent that runs there may itself be waiting for them, as for a pool that loads its parts.
-    """
-    if threading.current_thread() is not threading.main_thread():
-        with _LOCK:
+    is_main = threading.current_thread() is threading.main_thread()
+    rank = _MAIN if is_main else getattr(_HERE, "rank", _OTHER)
+    with _LOCKS[rank]:
+        _wait_for_lower(rank)
+        try:
             yield
-        return
-    _wait_for_others()
+        finally:
+            _wait_for_lower(rank)
+
+
+@contextlib.contextmanager
+def hosting() -> Iterator[None]:
+    """For a thread on which an evaluation runs an agent."""
+    before, _HERE.rank = getattr(_HERE, "rank", _OTHER), _HOST
     try:
         yield
     finally:
-        _wait_for_others()
+        _HERE.rank = before
 
 
-def _wait_for_others() -> None:
-    with _LOCK:
-        pass
+def _wait_for_lower(rank: int) -> None:
+    for lock in _LOCKS[rank + 1 :]:
+        with lock:
+            pass

@@ -2,7 +2,7 @@
 
 import contextlib
 import functools
-import multiprocessing
+import itertools
 import os
 import random
 import sys
@@ -11,7 +11,7 @@ import time
 import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, wait
 from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -81,7 +81,11 @@ class Workers:
             return contextlib.closing(_on_cluster(function, tasks, self.scheduler))
         if self.is_local:
             return contextlib.closing(function(*task) for task in tasks)
-        return contextlib.closing(_on_joblib(function, tasks, self.jobs, self.timeout))
+        # A worker that loads torch is taken for one that leaks, and replaced, at no loss.
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
+        if self.timeout is None:
+            return contextlib.closing(_on_joblib(function, tasks, self.jobs))
+        return contextlib.closing(_in_time(function, tasks, self.jobs, self.timeout))
 
     def for_each(
         self,
@@ -119,19 +123,11 @@ class Workers:
 
 
 def _on_joblib(
-    function: Callable[..., Output], tasks: Tasks, jobs: int, timeout: float | None
+    function: Callable[..., Output], tasks: Tasks, jobs: int
 ) -> Generator[Output, None, None]:
-    from joblib import Parallel, delayed, effective_n_jobs
+    from joblib import Parallel, delayed
 
-    # joblib takes a worker that loads torch for one that leaks, and replaces it, at no loss.
-    warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
     options = {"initializer": _start_worker, "initargs": (os.getpid(),), "max_nbytes": None}
-    if timeout is not None:
-        # joblib would run one job in this process, so it has two, and one task at a time.
-        at_once = effective_n_jobs(jobs)
-        jobs, options = max(2, at_once), options | {"backend": "loky"}
-        Parallel(jobs, **options)(delayed(_warm_up)() for _ in range(jobs))
-        options |= {"timeout": timeout + _SECONDS_TO_REPLY, "pre_dispatch": at_once}
     pool = Parallel(jobs, return_as="generator", batch_size=1, **options)
     outputs = pool(delayed(function)(*task) for task in tasks)
     try:
@@ -139,11 +135,49 @@ def _on_joblib(
             yield output
     except BrokenProcessPool as error:
         raise ChildProcessError(_WORKER_DIED) from error
-    except multiprocessing.TimeoutError:
-        raise OverdueError(timeout) from None
     finally:
         with warnings.catch_warnings(action="ignore"):  # That tasks were cancelled is no news.
             outputs.close()
+
+
+def _in_time(
+    function: Callable[..., Output], tasks: Tasks, jobs: int, timeout: float
+) -> Generator[Output, None, None]:
+    """No task waits for a worker, so the time that it is given is its own."""
+    from joblib import effective_n_jobs
+
+    pool = _endable_pool(jobs := effective_n_jobs(jobs))
+    try:
+        wait([pool.submit(_warm_up) for _ in range(jobs)])
+        for future in _ahead((pool.submit(function, *task) for task in tasks), jobs):
+            if wait([future], timeout + _SECONDS_TO_REPLY).not_done:
+                raise OverdueError(timeout)
+            yield future.result()
+    except BaseException as error:
+        _endable_pool.cache_clear()
+        pool.shutdown(kill_workers=True)
+        if isinstance(error, BrokenProcessPool):
+            raise ChildProcessError(_WORKER_DIED) from error
+        raise
+
+
+@functools.cache
+def _endable_pool(jobs: int) -> Any:
+    """joblib's `Parallel` would run one job in this process."""
+    from joblib.externals import loky
+
+    threads = os.environ.get("OMP_NUM_THREADS", str(max(1, loky.cpu_count() // jobs)))
+    return loky.ProcessPoolExecutor(
+        jobs, initializer=_start_worker, initargs=(os.getpid(),), env={"OMP_NUM_THREADS": threads}
+    )
+
+
+def _ahead(futures: Iterator[Output], count: int) -> Iterator[Output]:
+    """Each in turn, with `count` of them started."""
+    started = deque(itertools.islice(futures, count))
+    while started:
+        yield started.popleft()
+        started.extend(itertools.islice(futures, 1))
 
 
 def _warm_up() -> None:
@@ -193,17 +227,12 @@ def _on_cluster(
             "dashboard's, with any certificates in Dask's configuration"
         ) from None
     with client:
-        pending: deque[Any] = deque()
+        # Dask would walk a task's own arguments, looking for graphs inside them.
+        calls = (functools.partial(_on_dask_worker, function, *task) for task in tasks)
         try:
             window = _TASKS_PER_THREAD * _wait_for_threads(client)
-            for task in tasks:
-                # Dask would walk a task's own arguments, looking for graphs inside them.
-                call = functools.partial(_on_dask_worker, function, *task)
-                pending.append(client.submit(call, pure=False))
-                if len(pending) > window:
-                    yield _output_of(pending.popleft(), client)
-            while pending:
-                yield _output_of(pending.popleft(), client)
+            for future in _ahead((client.submit(call, pure=False) for call in calls), window):
+                yield _output_of(future, client)
         except dask.KilledWorker as error:
             raise ChildProcessError(_WORKER_DIED) from error
         except Exception as error:

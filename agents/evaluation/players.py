@@ -12,6 +12,7 @@ from pyramid_env import GameBatch, Rules
 from pyramid_env._support.errors import InputError
 
 from .._support.printable import printable
+from .._support.turns import hosting
 from .._support.workers import Workers
 from ..loading.fingerprints import code_fingerprint, fingerprint
 from ..loading.given import given_to
@@ -93,7 +94,7 @@ def _built(player: Player, rules: Rules, memory: bool, workers: Workers) -> Play
     name, spec, source = player.entry.name, player.listed.spec, player.listed.source
     started, seed = time.perf_counter(), player.entry.seed or 0
     try:
-        with _saying_where(name):
+        with _running(name):
             agent = agent_from(spec, rules, seed) if spec else as_agent(source, rules, name)
         # An agent with no state could not have remembered those cards, so it loses nothing.
         if not memory and is_stateful(agent) and getattr(agent, "skip_forced", False):
@@ -131,7 +132,7 @@ def play_batch(name: str, agent: Any, batch: Batch) -> Games | AgentError:
         played = Played(GameBatch(rules, deals).verdicts(agent.max_nodes), Moves())
         return Games(len(deals), (played,), time.perf_counter() - started)
     try:
-        with _saying_where(name):
+        with _running(name):
             outcomes, moves, illegal = play_deals(
                 agent, rules, deals, seed, memory=memory, may_forfeit=may_forfeit
             )
@@ -155,10 +156,11 @@ def failed(entry: Entry, error: Exception) -> Entry:
 
 
 @contextlib.contextmanager
-def _saying_where(name: str) -> Iterator[None]:
-    """At Ctrl-C, which reaches workers too."""
+def _running(name: str) -> Iterator[None]:
+    """For an agent's code. It says where that was at Ctrl-C, which reaches workers too."""
     try:
-        yield
+        with hosting():
+            yield
     except KeyboardInterrupt as stop:
         where = " ".join(getattr(stop, "__notes__", ["its loading"]))
         _tell(f"{name} was stopped in {where}{users_line(stop)}")
@@ -167,4 +169,5 @@ def _saying_where(name: str) -> Iterator[None]:
 
 def _tell(*lines: str) -> None:
     with contextlib.suppress(OSError):  # The play goes on, though standard error is closed.
-        print(*map(printable, lines), sep="\n", file=sys.stderr, flush=True)
+        text = "".join(f"{printable(line)}\n" for line in lines)  # Workers' lines must not mix.
+        print(text, end="", file=sys.stderr, flush=True)

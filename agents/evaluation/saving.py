@@ -1,7 +1,6 @@
 """The file in which a result or a suite grows."""
 
 import contextlib
-import glob
 import itertools
 import time
 import warnings
@@ -46,6 +45,7 @@ class GrowingFile:
 
     def __enter__(self) -> Self:
         if self.path:
+            self._new_folders = [folder for folder in self.path.parents if not folder.exists()]
             self.path.parent.mkdir(parents=True, exist_ok=True)
             # The system frees it if this process is killed.
             self._lock = FileLock(self.path.with_name(f".{self.path.name[:200]}.lock"))
@@ -61,6 +61,9 @@ class GrowingFile:
             with contextlib.suppress(OSError):
                 Path(self._lock.lock_file).unlink()
             self._lock.release()
+            with contextlib.suppress(OSError):  # They are empty only after a refusal.
+                for folder in self._new_folders:
+                    folder.rmdir()
 
     @property
     def is_due(self) -> bool:
@@ -70,7 +73,8 @@ class GrowingFile:
     def aside(self) -> list[Path]:
         if not self.path:
             return []
-        return sorted(self.path.parent.glob(f"{glob.escape(self.path.name)}{_ASIDE}[0-9]*"))
+        names = (Path(f"{self.path}{_ASIDE}{number}") for number in itertools.count(1))
+        return [*itertools.takewhile(Path.exists, names)]
 
     def save(self, so_far: Any) -> None:
         """As `write`, but the play goes on if it fails."""
@@ -91,8 +95,7 @@ class GrowingFile:
             return
         text, aside = self._text(so_far), None
         if not self._is_ours and self.path.is_file():
-            names = (Path(f"{self.path}{_ASIDE}{number}") for number in itertools.count(1))
-            aside = next(name for name in names if not name.exists())
+            aside = Path(f"{self.path}{_ASIDE}{len(self.aside) + 1}")
         write_atomically(self.path, text, lambda _: self._spare, aside)
         self._written, self._is_ours = so_far, True
         for earlier in () if so_far.partial else self.aside:

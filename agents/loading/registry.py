@@ -113,6 +113,8 @@ def agent_from(spec: Spec, rules: Rules, seed: int) -> Any:
         return load_sb3_agent(spec.weights, rules, spec.skip_forced, spec.statistics)
     if isinstance(spec, RunSpec):
         if spec.text is not None and not (spec.text and spec.weights.exists()):
+            if len(Path(spec.text).parts) > 1:
+                raise UnavailableError(f"there is no run folder or checkpoint {spec.text!r}")
             raise UnavailableError(
                 f"there is no agent {spec.text!r}. Give one of {', '.join([*BUILT_IN, *GROUPS])}; "
                 "a run folder or checkpoint; file.py:Name; file.py:Name@path; module:Name; "

@@ -32,7 +32,7 @@ def build_agent(spec: UserSpec, rules: Rules, call: Callable[..., Any] = operato
         raise InputError(f"there is no file {spec.source}")
     # As when Python runs it, a file imports from its own folder and a module from the current one.
     folder = file.resolve().parent if file else spec.folder
-    imports = Imports([str(folder), *sys.path])
+    imports = Imports([str(folder), *sys.path], {})
     try:
         with imports.entered():
             _warn_of_taken_names(imports, file)

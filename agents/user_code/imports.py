@@ -19,25 +19,25 @@ _BY_AGENT: dict[int, "Imports"] = {}  # By its id, since an agent may have no ha
 class Imports:
     """One agent's `sys.path` and modules, which Python sees only while that agent's code runs."""
 
-    def __init__(self, path: list[str]) -> None:
+    def __init__(self, path: list[str], modules: dict[str, ModuleType]) -> None:
         importlib.invalidate_caches()
-        self.path, self._modules = path, dict[str, ModuleType]()
+        self.path, self.modules = path, modules
         self._names_in = functools.cache(_names_in)  # A network is entered for each of its calls.
 
     @contextlib.contextmanager
     def entered(self) -> Iterator[None]:
         """Any module of the user's that loads meanwhile is this agent's alone."""
         with turn():
-            hidden = _take_out({*filter(is_users, self.taken_names()), *self._modules})
+            hidden = _take_out({*filter(is_users, self.taken_names()), *self.modules})
             callers_path, callers_modules = sys.path.copy(), set(sys.modules)
             try:
                 sys.path[:] = dict.fromkeys(self.path + callers_path)
-                sys.modules.update(self._modules)
+                sys.modules.update(self.modules)
                 yield
             finally:
                 self.path, sys.path[:] = sys.path.copy(), callers_path
                 new = (name for name in sys.modules.keys() - callers_modules if "." not in name)
-                self._modules = _take_out({*filter(is_users, new)})
+                self.modules = _take_out({*filter(is_users, new)})
                 sys.modules.update(hidden)
 
     def taken_names(self) -> dict[str, Path]:

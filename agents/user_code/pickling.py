@@ -9,11 +9,12 @@ import sys
 import threading
 from collections.abc import Callable
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import cloudpickle
 
-from .._support.turns import turn
+from .._support.turns import hosting, turn
 from .imports import Imports, imports_of, own_imports
 from .libraries import is_users
 
@@ -22,11 +23,15 @@ _OPENED = threading.local()
 
 
 class Parcel:
-    """An agent on its way to a worker. If that `shares_files`, it may import as it plays."""
+    """An agent on its way to a worker. If that `shares_files`, it may import as it plays.
+
+    Its modules then go too, or such an import would miss what its loading did to them.
+    """
 
     def __init__(self, agent: Any, shares_files: bool) -> None:
-        self._data, self._label = _pickle_with_code(agent), secrets.token_hex()
         imports = imports_of(agent) if shares_files else None
+        modules = imports.modules.copy() if imports else {}
+        self._data, self._label = _pickle_with_code(agent, modules), secrets.token_hex()
         self._own_path = imports and imports.path
         self._place = (Path.cwd(), sys.path.copy()) if shares_files else None
 
@@ -37,14 +42,17 @@ class Parcel:
             if self._place and threading.current_thread() is threading.main_thread():
                 folder, sys.path[:] = self._place
                 os.chdir(folder)
-            with turn():  # The modules that it loads may draw from the global generators.
-                _OPENED.agent, _OPENED.label = pickle.loads(self._data), self._label
+            with (
+                hosting(),
+                turn(),
+            ):  # Modules may draw from the global generators as they load.
+                (_OPENED.agent, modules), _OPENED.label = pickle.loads(self._data), self._label
             if self._own_path:
-                Imports(self._own_path).attach_to(_OPENED.agent)
+                Imports(self._own_path, modules).attach_to(_OPENED.agent)
         return _OPENED.agent
 
 
-def _pickle_with_code(agent: Any) -> bytes:
+def _pickle_with_code(agent: Any, its_modules: dict[str, ModuleType]) -> bytes:
     with own_imports(agent):
         already = cloudpickle.list_registry_pickle_by_value()
         loaded = sys.modules.copy()
@@ -54,12 +62,25 @@ def _pickle_with_code(agent: Any) -> bytes:
         for module in modules:
             cloudpickle.register_pickle_by_value(module)
         try:
-            file = io.BytesIO()
-            _Pickler(file).dump(agent)
-            return file.getvalue()
+            sent = {name: each for name, each in its_modules.items() if _can_pickle(each)}
+            return _dumps((agent, sent))
         finally:
             for module in modules:
                 cloudpickle.unregister_pickle_by_value(module)
+
+
+def _can_pickle(module: ModuleType) -> bool:
+    """One that cannot, as with a lock or an open file, is left for the worker to import."""
+    try:
+        return bool(_dumps(module))
+    except Exception:
+        return False
+
+
+def _dumps(value: Any) -> bytes:
+    file = io.BytesIO()
+    _Pickler(file).dump(value)
+    return file.getvalue()
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]

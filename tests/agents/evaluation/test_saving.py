@@ -103,3 +103,10 @@ def test_saves_come_now_and_then(cli, monkeypatch):
     monkeypatch.setattr(saving, "_LEAST_SECONDS_BETWEEN", 1000)
     evaluate("greedy,random", deals=40, batch_size=10, out="r.json")
     assert [text.count('"outcomes"') for text in saves] == [0, 1, 2]
+
+
+def test_a_users_copy_is_no_earlier_file_and_a_refusal_leaves_no_folder(cli):
+    Path("r.json.earlier-1.keep").write_text("mine")
+    assert cli("evaluate", "--agents=greedy", "--deals=2", "--json=r.json")[0] == 0
+    assert cli("evaluate", "--agents=nobody", "--json=made/up/r.json")[0] == 2
+    assert sorted(path.name for path in Path().iterdir()) == ["r.json", "r.json.earlier-1.keep"]

@@ -158,7 +158,7 @@ class A:
 
 
 @pytest.mark.timeout(100)
-@pytest.mark.parametrize("jobs", JOBS)
+@pytest.mark.parametrize("jobs", [*JOBS, "a thread"])
 @pytest.mark.parametrize("when", range(3), ids=["import", "constructor", "act"])
 def test_an_agent_may_load_and_play_others_from_a_pool_of_threads(when, jobs):
     write_agent("a", LAST)
@@ -166,7 +166,28 @@ def test_an_agent_may_load_and_play_others_from_a_pool_of_threads(when, jobs):
     spec, places = write_agent("c", FIRST), ["pass"] * 3
     places[when] = "parts()" if when < 2 else "self.__dict__ or setattr(self, 'done', parts())"
     Path("c/me.py").write_text(ENSEMBLE.format(*places))
-    assert wins(spec, jobs=jobs) == [16]
+    if jobs == "a thread":  # As on a cluster's worker.
+        assert ThreadPoolExecutor(1).submit(wins, spec).result() == [16]
+    else:
+        assert wins(spec, jobs=jobs) == [16]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("workers", [{"jobs": 2}, {"timeout": 600}], ids=str)
+def test_an_import_inside_act_sees_on_a_worker_what_loading_did(workers):
+    top = "import helper as h; h.choose = lambda mask: mask.argmax(1)"
+    assert wins(write_agent("a", LAST, top, "import helper"), **workers) == [16]
+
+
+@pytest.mark.slow
+def test_a_timeout_changes_nothing_for_cached_kernels_or_an_agents_own_generator():
+    Path("me.py").write_text(
+        "import numba, numpy\nRNG = numpy.random.default_rng(0)\n"
+        "@numba.njit(cache=True)\ndef pick(mask, at): return mask.nonzero()[0][at % mask.sum()]\n"
+        "def f(seen): return pick(seen['action_mask'], RNG.integers(99))"
+    )
+    timed, plain = (evaluate("me.py:f", "mini", 300, timeout=each) for each in (600, None))
+    assert timed.entries[0].games.moves == plain.finished[0].games.moves
 
 
 def test_evaluations_in_threads_keep_their_helpers_apart():
