@@ -1,4 +1,9 @@
-"""Spending the planner's guesses where they can change its choice."""
+"""Spending the planner's guesses where they can change its choice.
+
+Moves race on the same guesses, in rounds that grow. One drops out once it is clearly behind, or
+when it stays tied with the leader and has used its budget of solving. The leader is solved first,
+and if it wins all of a round's guesses, the others are not solved in that round.
+"""
 
 from dataclasses import replace
 
