@@ -61,6 +61,7 @@ examples: install-examples
 bench: install install-examples
 	-$(INSTALL) --editable ".[bench]"
 	$(BIN)/python -m benchmarks.steps
+	$(BIN)/python -m benchmarks.heuristic
 	$(BIN)/python -m benchmarks.optimal
 	$(BIN)/python -m benchmarks.seeds_at_once
 	$(EXAMPLES)/bin/python -m benchmarks.jax_steps

@@ -98,14 +98,19 @@ class FunctionAgent:
 
 
 def as_agent(given: Any, rules: Rules, name: str, seed: int = 0) -> Any:
-    """An agent for these rules, from an object with `act` or from a function."""
+    """An agent for these rules, from a class or an object with `act`, or from a function."""
+    if isinstance(given, type) and hasattr(given, "act"):
+        try:
+            given = given(rules)
+        except Exception as error:
+            raise InputError(f"{name} did not load: {type(error).__name__}: {error}") from error
     if has_act(given):
         check_rules(given, rules, name)
         return given
     if isinstance(given, type) or not callable(given):
         raise InputError(
             f"{name} is not an agent: it must be a function of an observation, "
-            "or an object with an act method"
+            "or a class or an object with an act method"
         )
     try:
         return FunctionAgent(given, rules, seed)

@@ -148,7 +148,7 @@ def _in_time(
 
     pool = _endable_pool(jobs := effective_n_jobs(jobs))
     try:
-        wait([pool.submit(_warm_up) for _ in range(jobs)])
+        wait([pool.submit(_warm_up, function) for _ in range(jobs)])
         for future in _ahead((pool.submit(function, *task) for task in tasks), jobs):
             if wait([future], timeout + _SECONDS_TO_REPLY).not_done:
                 raise OverdueError(timeout)
@@ -180,8 +180,8 @@ def _ahead(futures: Iterator[Output], count: int) -> Iterator[Output]:
         started.extend(itertools.islice(futures, 1))
 
 
-def _warm_up() -> None:
-    """Starting a worker and compiling the game are nobody's time but ours."""
+def _warm_up(_function: object) -> None:
+    """Starting a worker, importing a task's function and compiling the game are our time."""
     game, games = pyramid_env.PyramidEnv(), pyramid_env.GameBatch("standard", range(1))
     game.reset(options={"game": games[0]})
     observation = game.step(pyramid_env.DRAW)[0]

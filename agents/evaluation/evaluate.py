@@ -42,10 +42,10 @@ def evaluate(
     If its own code raised, the traceback is printed to standard error.
 
     Args:
-        agents: Specs, functions or agents, as a list or by name in a dict; or specs with commas.
-            A spec is one of `load_agent`'s, or `oracle`, and may start with `name=`. A pattern
-            such as `ppo=runs/ppo-*` makes a group, and so does a list or a dict under a name.
-            By default, the shipped agents and the oracle.
+        agents: Specs, functions, classes or agents, as a list or by name in a dict; or specs with
+            commas. A spec is one of `load_agent`'s, or `oracle`, and may start with `name=`. A
+            pattern such as `ppo=runs/ppo-*` makes a group, and so does a list or a dict under a
+            name. By default, the shipped agents and the oracle.
         rules: A `Rules` or a preset's name. By default those that the agents were trained or
             built for, or else `standard`.
         deals: A count, or a range of offsets, within the split; or `Deck`s, each played once.

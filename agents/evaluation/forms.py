@@ -23,7 +23,10 @@ if TYPE_CHECKING:
 
 
 class Forms(NamedTuple):
-    """Each takes a result or a suite, and whether to say why agents lose."""
+    """Each takes a result or a suite, and whether to say why agents lose.
+
+    The files come in the order of the commands' `ResultOptions.outputs`.
+    """
 
     json: Callable[..., str]
     csv: Callable[[Any, bool], Iterator[str]]

@@ -60,7 +60,7 @@ def listed(agents: Agents) -> list[Listed]:
         each
         for name, source in named(agents)
         for each in (
-            _members(name, source) if _is_collection(source) else _entries(name, source, None)
+            _members(name, source) if is_collection(source) else _entries(name, source, None)
         )
     ]
 
@@ -114,13 +114,13 @@ def _steps_left(folder: Path) -> int:
     return 0 if run.best.exists() else run.read_config().steps
 
 
-def _is_collection(source: Any) -> bool:
+def is_collection(source: Any) -> bool:
     is_one = isinstance(source, str | bytes) or hasattr(source, "act")
     return isinstance(source, Iterable) and not is_one
 
 
 def _named(source: Any) -> tuple[str, Any]:
-    if _is_collection(source):
+    if is_collection(source):
         raise InputError('a group needs a name, as in {"mine": [first, second]}')
     if not isinstance(source, str):
         name = getattr(source, "__name__", type(source).__name__)

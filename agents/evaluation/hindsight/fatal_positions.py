@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pyramid_env import WINNABLE, GameBatch
+from pyramid_env import UNKNOWN, WINNABLE, GameBatch
 from pyramid_env.observation import Observation, join_rows, select_rows
 
 from ...play.stored_moves import Moves, Replay
@@ -13,6 +13,8 @@ from ...play.stored_moves import Moves, Replay
 
 class FatalPositions(NamedTuple):
     """An entry for each winnable deal that was lost, in the order of the deals.
+
+    One is left out if the result's `max_nodes` leaves any of its moves undecided.
 
     Attributes:
         indexes: The deal's place in `result.deals`.
@@ -36,9 +38,10 @@ def find_fatal_positions(
     while len(replay.games) or not found:  # With no such game, the arrays still need their shapes.
         is_fatal = fatal_moves[replay.rows] == replay.made + 1
         before = replay.games.take(is_fatal)
-        keeps = before.action_verdicts(max_nodes) == WINNABLE
-        rest = {"rows": replay.rows[is_fatal], "actions": replay.actions[is_fatal], "keeps": keeps}
-        found.append(before.observe() | rest)
+        rest = {"rows": replay.rows[is_fatal], "actions": replay.actions[is_fatal]}
+        verdicts = before.action_verdicts(max_nodes)
+        fields = before.observe() | rest | {"keeps": verdicts == WINNABLE}
+        found.append(select_rows(fields, (verdicts != UNKNOWN).all(axis=1)))
         replay.keep(~is_fatal)
         replay.advance()
     joined = join_rows(found)

@@ -30,8 +30,7 @@ def suite(
     """Give agents one score over the suite's four games. The other arguments are `evaluate`'s.
 
     Args:
-        agents: As for `evaluate`. `{rules}` in a spec stands for each game's name, and a class is
-            built with each game's `Rules`.
+        agents: As for `evaluate`. `{rules}` in a spec stands for each game's name.
         quick: Play a tenth of the validation deals in place of the test deals. Tune with this.
         out: A file, saved as the suite grows. If it exists, the suite goes on from there.
     """

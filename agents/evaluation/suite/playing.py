@@ -1,6 +1,6 @@
 """Playing agents through the suite's games: a plan for each, and then each one's loop."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
@@ -15,7 +15,7 @@ from ...loading.given import given_to_any, training_steps
 from ...loading.registry import GROUPS, OPTIMAL, OURS
 from ...loading.specs import within
 from ..growing import Step, Steps, grow
-from ..lineup import Agents, listed, named
+from ..lineup import Agents, is_collection, listed, named
 from ..planning import Options, Plan, load_players, plan_for
 from ..players import Player
 from ..results import Result
@@ -40,6 +40,7 @@ def plan_suite(suite: Suite, agents: Agents, options: Options) -> tuple[Suite, d
         if name == BASE != source or name in met:
             raise InputError(f"two agents are called {name}; tell them apart with name=spec")
         spec, mistakes = str(source) if isinstance(source, str | Path) else name, list[InputError]()
+        source = [*source] if isinstance(source, Iterator) else source  # Each game reads it.
         for game in GAMES:
             try:
                 runs = _runs(suite.results[game], {name: _for_game(source, game)}, options)
@@ -74,11 +75,9 @@ def _for_game(source: Any, game: str) -> Any:
     """A folder with a folder for each game, as `train --suite` makes, needs no placeholder."""
     if source == OPTIMAL and not fits_exact_search(PRESETS[game]):
         raise UnavailableError("the best fair play is out of reach in a full-size game")
-    if isinstance(source, type):
-        return source(PRESETS[game])
     if isinstance(source, Mapping):
         return {name: _for_game(each, game) for name, each in source.items()}
-    if isinstance(source, list | tuple):
+    if is_collection(source):
         return [_for_game(each, game) for each in source]
     if isinstance(source, Path):
         source = str(absolute(source))

@@ -85,6 +85,15 @@ def test_fatal_positions_of_forfeits_and_of_no_losses():
     assert none.keeps.shape == (0, ACTIONS) and none.observations["pyramid"].shape == (0, 28)
 
 
+def test_fatal_positions_leave_out_what_the_limit_leaves_open():
+    whole, limited = (
+        evaluate("greedy", deals=600, max_nodes=limit).fatal_positions("greedy")
+        for limit in (None, 100)
+    )
+    assert 0 < len(limited.indexes) < len(whole.indexes)
+    assert np.array_equal(limited.keeps, whole.keeps[np.isin(whole.indexes, limited.indexes)])
+
+
 def test_an_episode_shows_its_gif_in_a_notebook(result, tmp_path):
     episode = result.episode("greedy", 0)
     episode.save_gif(tmp_path / "a.gif")
@@ -97,11 +106,17 @@ class Built(GreedyAgent):
         self.rules = rules
 
 
+def test_a_class_is_built_with_the_rules():
+    assert evaluate([Built, "greedy"], "mini", 20)["Built"].versus_baseline.difference == 0
+    with pytest.raises(ValueError, match=r"GreedyAgent did not load: TypeError"):
+        evaluate(GreedyAgent)
+
+
 @pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:the result has")
 def test_the_suite_from_python(cli):
     Path("me.py").write_text("def first(seen):\n    return seen['action_mask'].argmax()")
-    agents = {"built": Built, "pair": ["guide", "me.py:first"], "guide": "guide"}
+    agents = {"built": Built, "pair": iter(["guide", "me.py:first"]), "guide": "guide"}
     scored = suite(agents, quick=True, out="s.json")
     stored = {each["name"]: each for each in json.loads(Path("s.json").read_text())["agents"]}
     frame = pd.DataFrame(scored.rows())
