@@ -19,11 +19,11 @@ from pyramid_env import (
 from ...play.stored_moves import FORFEIT, Moves, Replay
 
 KINDS = {
-    "forfeit": "an illegal move",
-    "missed": "a draw, where a removal would have kept the game",
+    "forfeit": "a move that the rules forbid, in a game that was still winnable",
+    "missed": "a draw, where a removal would have kept the game winnable",
     "stranded": "a removal that left some card with no partner",
-    "wrong_pair": "a removal, where another would have kept the game",
-    "too_soon": "a removal, where only a draw would have kept the game",
+    "wrong_pair": "a removal, where another would have kept the game winnable",
+    "too_soon": "a removal, where only a draw would have kept the game winnable",
 }
 UNDECIDED = "unknown"  # The solver reached its limit.
 

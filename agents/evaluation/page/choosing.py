@@ -10,7 +10,7 @@ from ..entries import MOVES_KEPT, Entry
 from ..hindsight.losses import KINDS
 from ..results import Result
 
-MOST_MOVES = 50_000  # About 2 MB.
+MOST_MOVES = 50_000  # About 1 MB.
 MOST_DEALS = 1000
 
 

@@ -1,19 +1,28 @@
-"""Filling the page's template."""
+"""Filling the page's templates."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import jinja2
 
-from pyramid_env import STATUSES, GameBatch
+from pyramid_env import Rules
 
 from ..._support.printable import printable
-from ..entries import Entry
+from ..._support.storage import installed_versions
+from ..hindsight.losses import KINDS
 from ..reports import why as losing
-from ..reports.tables import TextTable, chart_rows, decimals, stacked_names, tables_of
+from ..reports.tables import TextTable, deals_in_words, tables_of, title, unfinished_notes
 from ..results import Result
-from .choosing import places_to_list
-from .replays import Replays, board_of, layout
+from . import figures, words
+from .deals import deals_data
+from .figures import Bar, Chart, table_of
+
+
+class Scoreboard(NamedTuple):
+    """What a suite's page has above its games. The table's notes say why any score is missing."""
+
+    bars: list[Bar]
+    table: TextTable
 
 
 def page_html(result: Result, why: bool = True) -> str:
@@ -21,72 +30,60 @@ def page_html(result: Result, why: bool = True) -> str:
     return games_html({result.rules.name: result})
 
 
-def games_html(results: Mapping[str, Result], scores: TextTable | None = None) -> str:
-    """A page that shows one of several games at a time, under a table of scores."""
+def games_html(results: Mapping[str, Result], scoreboard: Scoreboard | None = None) -> str:
+    """A page that shows one of several games at a time, under a suite's scores."""
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "."),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
     )
     templates.filters["printable"] = printable
-    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    games = {name: _game(result, 1 / len(results)) for name, result in results.items()}
-    heading = (scores or next(iter(games.values()))["comparison"]).title
-    return templates.get_template("page.html").render(heading=heading, scores=scores, games=games)
+    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
+    templates.globals |= {"KINDS": KINDS, "KIND_NAMES": figures.KIND_NAMES}
+    games = {name: _game(result) for name, result in results.items()}
+    origins = [each.versions or r.versions for r in results.values() for each in r.entries]
+    return templates.get_template("page.html").render(
+        title=scoreboard.table.title if scoreboard else title(*results.values()),
+        suite=scoreboard and _suite(scoreboard),
+        games=games,
+        data={name: deals_data(result, 1 / len(results)) for name, result in results.items()},
+        version=installed_versions()["pyramid-env"],
+        played_with=sorted({each["pyramid-env"] for each in origins if "pyramid-env" in each}),
+    )
 
 
-def _game(result: Result, room: float) -> dict[str, Any]:
-    """What the template shows of one result, with this share of the page's room for replays."""
-    agents = [entry for entry in result.finished if not entry.is_oracle]
-    by_kind = losing.shares_lost(result, stacked := stacked_names(result)).by_kind
-    comparison, losses = tables_of(result, why=True)
+def _suite(scoreboard: Scoreboard) -> dict[str, Any]:
+    bars = sorted(scoreboard.bars, key=lambda bar: -bar.value)
+    header, *rows = scoreboard.table.cells
     return {
-        "result": result,
-        "comparison": comparison,
-        "losses": losses,
-        "rows": chart_rows(result),
-        "digits": decimals(result),
-        "ceiling": result[result.oracle.name].win_rate if result.oracle else None,
-        "stacked": stacked,
-        "by_kind": by_kind,
-        "totals": [sum(each[row] for each in by_kind.values()) for row in range(len(stacked))],
-        "data": _data(result, agents, room),
+        "verdict": words.scores_in_words(bars),
+        "chart": Chart(bars, 1, reaches=100),
+        "table": [["Agent", "Score", *header[2:]], *rows],
+        "problems": scoreboard.table.notes,
+        "rules": words.game_in_words(Rules()),
     }
 
 
-def _data(result: Result, agents: list[Entry], room: float) -> dict[str, Any]:
-    replays, deals = Replays(), []
-    for place in places_to_list(result, agents, room):
-        start = GameBatch(result.rules, result.deals[place : place + 1])[0]
-        games = []
-        for entry in agents:
-            game: dict[str, Any] = {"won": result.rules.is_won(int(entry.games.outcomes[place]))}
-            if entry.games.has_regret:
-                game["regret"] = round(100 * result.regrets(entry.name)[place], 1)
-            if entry.games.moves:
-                kinds, fatal_moves, _ = result._losses(entry.name)
-                game["loss"] = str(kinds[place])
-                game |= replays.game(
-                    start, entry.games.moves.of_game(place), int(fatal_moves[place])
-                )
-            games.append(game)
-        deals.append(
-            {
-                "number": str(
-                    result.deals[place] if isinstance(result.deals, range) else place + 1
-                ),
-                "verdict": STATUSES[result._verdicts[place]],
-                "board": board_of(start.view()),
-                "games": games,
-            }
-        )
+def _game(result: Result) -> dict[str, Any]:
+    """What the templates show of one result."""
+    comparison, losses = tables_of(result, why=True)
+    problems = [*map(printable, unfinished_notes(result))]
+    loss_columns = [*zip(*losses.cells, strict=True)]
+    by_pass = [column for column in loss_columns if column[0].startswith("pass ")]
     return {
-        "agents": [printable(entry.name) for entry in agents],
-        "base": next((n for n, e in enumerate(agents) if e.name in result.baseline_runs), 0),
-        "noun": "Deal" if isinstance(result.deals, range) else "Deck",
-        "passes": result.rules.passes,
-        "toClear": result.rules.cards_to_clear,
-        "layout": layout(result.rules.rows),
-        "words": list(replays.words),
-        "deals": deals,
+        "result": result,
+        "title": comparison.title,
+        "deals": deals_in_words(result),
+        "verdict": words.result_in_words(result),
+        "rules": words.game_in_words(result.rules),
+        "problems": problems or ["The search for regret is unfinished."] * result.partial,
+        "wins": figures.wins_chart(result),
+        "regrets": figures.regret_chart(result),
+        "losses": figures.loss_chart(result),
+        "by_kind": table_of([column for column in loss_columns if column not in by_pass]),
+        "by_pass": table_of(loss_columns[:2] + by_pass),
+        "loss_notes": [*map(printable, losing.notes(result, []))],
+        "comparison": figures.comparison_table(result, comparison.cells),
+        "methods": [note for note in comparison.notes if note not in problems],
     }

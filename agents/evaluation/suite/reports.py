@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from rich.console import Group
 
 from ..._support.printable import printable
+from ...loading.given import what_it_is
 from ..reports.per_deal import columns_of, csv_header, csv_rows
 from ..reports.tables import TextTable, for_terminal, markdown_of, tables_of
 from ..statistics import Interval
@@ -101,9 +102,23 @@ def suite_figure(suite: Suite, why: bool) -> Figure:
 
 
 def suite_html(suite: Suite, why: bool) -> str:
-    from ..page.writing import games_html
+    from ..page.figures import Bar
+    from ..page.writing import Scoreboard, games_html
 
-    return games_html(suite.results, score_table(suite))
+    bars = [
+        Bar(each.name, each.score, _about(each, suite.contenders[each.name]), each.ci95)
+        for each in suite.scores
+        if each.score is not None
+    ]
+    reasons = [printable(note) for each in suite.scores for note in _reasons(each)]
+    table = score_table(suite, stacked=True)._replace(notes=reasons)
+    return games_html(suite.results, Scoreboard(bars, table))
+
+
+def _about(score: SuiteScore, contender: Contender) -> str:
+    facts = {"Training steps": _steps(contender), "Runs in each game": _runs(score)}
+    words = (f"{label}: {text}." for label, text in facts.items() if text not in ("", "1"))
+    return printable(" ".join([what_it_is(contender.spec, _given(contender)), *words]))
 
 
 def _game_tables(suite: Suite, why: bool) -> list[TextTable]:

@@ -46,7 +46,7 @@ def test_the_command_makes_a_new_folder_each_time_and_compares_with_greedy(cli, 
     for _ in range(2):
         status, out, _ = cli("train", *flags_of(TINY))
         assert (
-            status == 0 and "greedy" in out and "ppo (this run)" in out and "(2147483668 to" in out
+            status == 0 and "greedy" in out and "ppo (this run)" in out and "the first 20)" in out
         )
     assert len(list((tmp_path / "runs").iterdir())) == 2
 
