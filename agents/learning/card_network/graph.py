@@ -59,7 +59,7 @@ _RUNS = (PYRAMID_SIZE, 3, _COUNTS, _COUNTS, _COUNTS, _COUNTS, SUITS + 1, _MOST_R
 ) = accumulate(_RUNS, initial=0)
 
 # Cards have the numbers that `numbering` gives, and then each unseen rank has one.
-_MOST_CARDS = 63
+MOST_CARDS = 63
 _MOST_TAGS_A_NODE = 7
 _MOST_LINKS_A_NODE = 2 * SUITS + 3
 
@@ -184,9 +184,9 @@ def _cards_of(seen: _Seen, row: int, ranks: NDArray[np.int8], of_rank: NDArray[n
         end += seen.unseen[row, rank - ACE] > 0
     for rank in range(KING + 1):
         of_rank[rank] = 0
-    for card in range(min(end, _MOST_CARDS)):
+    for card in range(min(end, MOST_CARDS)):
         of_rank[ranks[card]] |= (ranks[card] != NO_CARD) << card
-    present = cards_present(ranks, min(end, _MOST_CARDS))
+    present = cards_present(ranks, min(end, MOST_CARDS))
     return _Cards(ranks, of_rank, present, cursor, first_unseen, end)
 
 

@@ -1,13 +1,12 @@
 """The card network's layers. In each, a node aggregates its messages, and adds a change.
 
 `_plain_layer` says what a layer does. For float32 on a CPU, kernels do the same, which makes
-training about 2.5 times as fast (`benchmarks/network.py`): they take a few nodes through the
-whole layer while those are in the nearest cache. They give outputs and first derivatives, and
+training about 2.5 times as fast (`benchmarks/network.py`): they take a few games through
+every layer while those are in the cache. They give outputs and first derivatives, and
 plain torch does everything else.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,8 +16,9 @@ from torch.autograd.forward_ad import unpack_dual
 
 from pyramid_env._support.jit import compiled, kernel
 
-from .graph import LINK_KINDS, CardGraph, Indices
+from .graph import LINK_KINDS, MOST_CARDS, CardGraph, Indices
 from .simd import (
+    ROWS_AT_ONCE,
     VECTOR,
     Matrix,
     add_product,
@@ -28,11 +28,15 @@ from .simd import (
     load,
     store,
     where_positive,
+    zeros,
 )
 
 # Each kind of link carries its own 16 of the sender's channels.
 MESSAGE_WIDTH = LINK_KINDS * VECTOR
-_NODES_AT_ONCE = 32
+# `kind % parts`, for a vector of one part or more. A division for each link would be slow.
+_PART_OF_KIND = np.arange(LINK_KINDS) % np.arange(1, LINK_KINDS + 1)[:, None]
+_GAMES_AT_ONCE = ROWS_AT_ONCE
+_NODES_AT_ONCE = 8 * ROWS_AT_ONCE
 # A sure choice has tiny gradients, whose products are subnormal and slow an Intel CPU tenfold.
 _NEGLIGIBLE = 1e-20
 
@@ -40,8 +44,7 @@ _NEGLIGIBLE = 1e-20
 class Weights(NamedTuple):
     """One layer's matrices, or a stack of each for many layers. `bias` has one row."""
 
-    own: Any
-    messages: Any
+    listen: Any  # It weighs a node's own vector, and then its messages.
     game: Any
     bias: Any
     change: Any
@@ -53,7 +56,7 @@ def pass_messages(nodes: Tensor, graph: CardGraph, stacks: Weights) -> Tensor:
         return _plain_layers(nodes, graph, stacks)
     if torch.is_grad_enabled() and any(each.requires_grad for each in (nodes, *stacks)):
         return _Layers.apply(graph, nodes, *stacks)  # type: ignore[no-any-return,no-untyped-call]
-    return _kernel_layers(nodes, graph, stacks)
+    return _kernel_layers(nodes, graph, stacks, layers_kept=0)[0]
 
 
 def sum_rows(rows: Tensor, pairs: Indices, count: int) -> Tensor:
@@ -69,8 +72,8 @@ def is_transformed() -> bool:
 
 
 def _plain_layers(nodes: Tensor, graph: CardGraph, stacks: Iterable[Tensor]) -> Tensor:
-    for weights in _layer_by_layer(stacks):
-        nodes = _plain_layer(nodes, graph, weights)
+    for matrices in zip(*stacks, strict=True):
+        nodes = _plain_layer(nodes, graph, Weights(*matrices))
     return nodes
 
 
@@ -82,7 +85,7 @@ def _plain_layer(nodes: Tensor, graph: CardGraph, weights: Weights) -> Tensor:
     messages = by_kind.view(count, MESSAGE_WIDTH)
     sums = _plain_sum_rows(nodes, nodes_of_games(graph), len(graph.sizes))
     from_game = (sums @ weights.game + weights.bias)[graph.games]
-    hidden = (nodes @ weights.own + messages @ weights.messages + from_game).relu()
+    hidden = (torch.cat([nodes, messages], dim=1) @ weights.listen + from_game).relu()
     changed: Tensor = nodes + hidden @ weights.change
     return changed
 
@@ -95,10 +98,6 @@ def nodes_of_games(graph: CardGraph) -> Indices:
 def _plain_sum_rows(rows: Tensor, pairs: Indices, count: int) -> Tensor:
     sums, sources = torch.as_tensor(pairs.T.astype(np.int64), device=rows.device)
     return rows.new_zeros(count, rows.shape[1]).index_add(0, sums, rows.index_select(0, sources))
-
-
-def _layer_by_layer(stacks: Iterable[Any]) -> list[Weights]:
-    return [Weights(*matrices) for matrices in zip(*stacks, strict=True)]
 
 
 def _suits_kernels(*tensors: Tensor) -> bool:
@@ -115,8 +114,8 @@ def _array(values: Tensor) -> Any:
     return values.contiguous().numpy(force=True)
 
 
-def _matrix(rows: int, columns: int) -> Matrix:
-    return torch.empty(rows, columns, dtype=torch.float32, device="cpu").numpy()  # It is aligned.
+def _empty(*shape: int) -> Matrix:
+    return torch.empty(shape, dtype=torch.float32, device="cpu").numpy()  # It is aligned.
 
 
 def _needs_plain_backward(gradient: Tensor) -> bool:
@@ -125,7 +124,7 @@ def _needs_plain_backward(gradient: Tensor) -> bool:
 
 
 def _kernel_sum_rows(rows: Tensor, pairs: Indices, count: int) -> Tensor:
-    sums = _matrix(count, rows.shape[1])
+    sums = _empty(count, rows.shape[1])
     _sum_rows(_array(rows), pairs, sums)
     return torch.from_numpy(sums)
 
@@ -145,33 +144,49 @@ class _SumRows(torch.autograd.Function):
 
 
 class _Activations(NamedTuple):
-    """What a layer works out on its way; or the gradients of those."""
+    """What the backward pass needs of the forward one. Each is a stack, with a matrix a layer."""
 
     nodes: Matrix
     sums: Matrix  # For each game.
+    hidden: Matrix
+
+
+class _Scratch(NamedTuple):
+    """What a layer works out for the games in hand; or the gradients of those."""
+
+    sums: Matrix
     from_game: Matrix
-    messages: Matrix  # For the nodes in hand.
+    inputs: Matrix  # For the nodes in hand: each one's own vector, and then its messages.
     hidden: Matrix
 
     @classmethod
-    def beside(cls, nodes: Matrix, graph: CardGraph) -> "_Activations":
-        games = len(graph.sizes), nodes.shape[1]
-        messages = _matrix(_NODES_AT_ONCE, MESSAGE_WIDTH)
-        return cls(nodes, _matrix(*games), _matrix(*games), messages, _matrix(*nodes.shape))
+    def of_width(cls, width: int) -> "_Scratch":
+        sums, from_game = _empty(2, _GAMES_AT_ONCE, width)
+        inputs = _empty(_NODES_AT_ONCE, width + MESSAGE_WIDTH)
+        return cls(sums, from_game, inputs, _empty(_GAMES_AT_ONCE * MOST_CARDS, width))
+
+
+class _Span(NamedTuple):
+    """The games in hand, with their nodes and links."""
+
+    first_game: int
+    end_game: int
+    first_node: int
+    end_node: int
+    first_link: int
+    end_link: int
 
 
 def _kernel_layers(
-    first: Tensor, graph: CardGraph, stacks: Iterable[Tensor], kept: list[Matrix] | None = None
-) -> Tensor:
-    """Each layer's activations are freed as it ends, unless there is a list to keep them in."""
-    nodes = _array(first)
-    for weights in _layer_by_layer(map(_array, stacks)):
-        values = _Activations.beside(nodes, graph)
-        nodes = _matrix(*nodes.shape)
-        _forward(graph, weights, values, nodes)
-        if kept is not None:
-            kept.extend(values)
-    return torch.from_numpy(nodes)
+    first: Tensor, graph: CardGraph, stacks: Iterable[Tensor], layers_kept: int
+) -> tuple[Tensor, _Activations]:
+    (count, width), last = first.shape, first.detach().clone().contiguous()
+    kept = _Activations._make(
+        _empty(layers_kept, rows, width) for rows in (count, len(graph.sizes), count)
+    )
+    weights = Weights._make(map(_array, stacks))
+    _forward(graph, weights, last.numpy(), kept, _Scratch.of_width(width))
+    return last, kept
 
 
 class _Layers(torch.autograd.Function):
@@ -179,19 +194,19 @@ class _Layers(torch.autograd.Function):
 
     @staticmethod
     def forward(context: Any, graph: CardGraph, first: Tensor, *stacks: Tensor) -> Tensor:
-        activations: list[Matrix] = []
-        last = _kernel_layers(first, graph, stacks, activations)
-        context.save_for_backward(first, *stacks, *map(torch.from_numpy, [*graph, *activations]))
+        last, kept = _kernel_layers(first, graph, stacks, layers_kept=len(stacks[0]))
+        context.save_for_backward(first, *stacks, *map(torch.from_numpy, [*graph, *kept]))
         return last
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> Any:
         first, *rest = context.saved_tensors
-        stacks, arrays = rest[: len(Weights._fields)], map(_array, rest[len(Weights._fields) :])
-        graph = CardGraph._make(islice(arrays, len(CardGraph._fields)))
+        stacks, arrays = rest[: len(Weights._fields)], [*map(_array, rest[len(Weights._fields) :])]
+        graph = CardGraph._make(arrays[: len(CardGraph._fields)])
         if _needs_plain_backward(gradient):
             return None, *_plain_gradients(gradient, first, graph, stacks)
-        return None, *_kernel_gradients(gradient, graph, stacks, arrays)
+        kept = _Activations._make(arrays[len(graph) :])
+        return None, *_kernel_gradients(gradient, graph, stacks, kept)
 
 
 def _plain_gradients(
@@ -204,19 +219,19 @@ def _plain_gradients(
 
 
 def _kernel_gradients(
-    gradient: Tensor, graph: CardGraph, stacks: Sequence[Tensor], activations: Iterator[Matrix]
+    gradient: Tensor, graph: CardGraph, stacks: Sequence[Tensor], kept: _Activations
 ) -> list[Tensor]:
+    of_nodes = torch.nn.functional.hardshrink(gradient, _NEGLIGIBLE).contiguous()
     of_stacks = [stack.new_zeros(stack.shape) for stack in stacks]
-    layers = [
-        (transposed, _Activations._make(islice(activations, len(_Activations._fields))))
-        for transposed in _layer_by_layer(_array(stack.mT) for stack in stacks)
-    ]
-    of_nodes = torch.nn.functional.hardshrink(gradient, _NEGLIGIBLE)
-    of_values = _Activations.beside(_array(of_nodes), graph)
-    for of_weights in reversed(_layer_by_layer(map(_array, of_stacks))):
-        transposed, values = layers.pop()
-        _backward(graph, transposed, values, of_values, of_weights)
-    return [torch.from_numpy(of_values.nodes), *of_stacks]
+    _backward(
+        graph,
+        Weights._make(_array(stack.mT) for stack in stacks),
+        kept,
+        _array(of_nodes),
+        Weights._make(map(_array, of_stacks)),
+        _Scratch.of_width(gradient.shape[1]),
+    )
+    return [of_nodes, *of_stacks]
 
 
 @kernel
@@ -227,93 +242,172 @@ def _sum_rows(rows: Matrix, pairs: Indices, sums: Matrix) -> None:
 
 
 @kernel
-def _forward(graph: CardGraph, weights: Weights, values: _Activations, changed: Matrix) -> None:
-    nodes, sums, from_game, _, all_hidden = values
+def _forward(
+    graph: CardGraph, stacks: Weights, nodes: Matrix, kept: _Activations, scratch: _Scratch
+) -> None:
+    """It changes `nodes` in place."""
+    span = _Span(0, 0, 0, 0, 0, 0)
+    while span.end_game < len(graph.sizes):
+        span = _next_span(graph, span)
+        games, rows = slice(span.first_game, span.end_game), slice(span.first_node, span.end_node)
+        for layer in range(len(stacks.listen)):
+            weights = _of_layer(stacks, layer)
+            _hidden_units(graph, span, weights, nodes, scratch)
+            if layer < len(kept.nodes):
+                copy(kept.nodes[layer, rows], nodes[rows])
+                copy(kept.sums[layer, games], scratch.sums)
+                copy(kept.hidden[layer, rows], scratch.hidden)
+            add_product(nodes[rows], scratch.hidden, weights.change)
+
+
+@compiled
+def _hidden_units(
+    graph: CardGraph, span: _Span, weights: Weights, nodes: Matrix, scratch: _Scratch
+) -> None:
+    sums, from_game, inputs, all_hidden = scratch
     clear(sums)
-    clear(from_game)
-    for node, game in enumerate(graph.games):
-        _add_row(sums, game, nodes, node)
-    for game in range(len(sums)):
-        _add_row(from_game, game, weights.bias, 0)
+    for node in range(span.first_node, span.end_node):
+        _add_row(sums, graph.games[node] - span.first_game, nodes, node)
+    for game in range(len(from_game)):
+        _copy_row(from_game, game, weights.bias, 0)
     add_product(from_game, sums, weights.game)
-    link = 0
-    for start in range(0, len(nodes), _NODES_AT_ONCE):
-        rows = slice(start, start + _NODES_AT_ONCE)
-        hidden = all_hidden[rows]
-        link = _aggregate(values.messages, nodes, graph.links, link, start)
-        clear(hidden)
-        for row, game in enumerate(graph.games[rows]):
-            _add_row(hidden, row, from_game, game)
-        add_product(hidden, nodes[rows], weights.own)
-        add_product(hidden, values.messages, weights.messages)
+    link = span.first_link
+    for start in range(span.first_node, span.end_node, _NODES_AT_ONCE):
+        count = min(_NODES_AT_ONCE, span.end_node - start)
+        link = _gather(inputs[:count], nodes, graph.links, link, start)
+        hidden = all_hidden[start - span.first_node :][:count]
+        for row in range(count):
+            _copy_row(hidden, row, from_game, graph.games[start + row] - span.first_game)
+        add_product(hidden, inputs, weights.listen)
         _keep_where_positive(hidden, hidden)
-        copy(changed[rows], nodes[rows])
-        add_product(changed[rows], hidden, weights.change)
 
 
 @kernel
 def _backward(
     graph: CardGraph,
     transposed: Weights,
-    values: _Activations,
-    of_values: _Activations,
-    of_weights: Weights,
+    kept: _Activations,
+    of_nodes: Matrix,
+    of_stacks: Weights,
+    of_scratch: _Scratch,
 ) -> None:
-    """`_forward` in reverse. Each `of_` is a gradient; the nodes' comes in as that of `changed`."""
-    of_nodes, of_sums, of_from_game, of_messages, of_hidden = of_values
+    """`_forward` in reverse. Each `of_` is a gradient, and that of the nodes changes in place."""
+    span = _Span(0, 0, 0, 0, 0, 0)
+    while span.end_game < len(graph.sizes):
+        span = _next_span(graph, span)
+        games, rows = slice(span.first_game, span.end_game), slice(span.first_node, span.end_node)
+        of_hidden = of_scratch.hidden[: span.end_node - span.first_node]
+        for layer in range(len(transposed.listen) - 1, -1, -1):
+            weights, of_weights = _of_layer(transposed, layer), _of_layer(of_stacks, layer)
+            nodes, sums = kept.nodes[layer], kept.sums[layer, games]
+            add_product(of_weights.change, kept.hidden[layer, rows].T, of_nodes[rows])
+            clear(of_hidden)
+            add_product(of_hidden, of_nodes[rows], weights.change)
+            _keep_where_positive(kept.hidden[layer, rows], of_hidden)
+            _back_along_links(graph, span, weights, nodes, of_nodes, of_weights, of_scratch)
+            _back_through_games(graph, span, weights, sums, of_nodes, of_weights, of_scratch)
+
+
+@compiled
+def _back_along_links(
+    graph: CardGraph,
+    span: _Span,
+    transposed: Weights,
+    nodes: Matrix,
+    of_nodes: Matrix,
+    of_weights: Weights,
+    of_scratch: _Scratch,
+) -> None:
+    link = span.first_link
+    for start in range(span.first_node, span.end_node, _NODES_AT_ONCE):
+        count = min(_NODES_AT_ONCE, span.end_node - start)
+        of_hidden = of_scratch.hidden[start - span.first_node :][:count]
+        inputs = of_inputs = of_scratch.inputs[:count]  # One is done with as the other starts.
+        first_link, link = link, _gather(inputs, nodes, graph.links, link, start)
+        add_product(of_weights.listen, inputs.T, of_hidden)
+        clear(of_inputs)
+        add_product(of_inputs, of_hidden, transposed.listen)
+        _scatter(of_nodes, of_inputs, graph.links[first_link:link], start)
+
+
+@compiled
+def _back_through_games(
+    graph: CardGraph,
+    span: _Span,
+    transposed: Weights,
+    sums: Matrix,
+    of_nodes: Matrix,
+    of_weights: Weights,
+    of_scratch: _Scratch,
+) -> None:
+    of_sums, of_from_game, _, of_hidden = of_scratch
+    games = graph.games[span.first_node : span.end_node]
     clear(of_from_game)
-    for start in range(0, len(of_nodes), _NODES_AT_ONCE):
-        rows = slice(start, start + _NODES_AT_ONCE)
-        add_product(of_weights.change, values.hidden[rows].T, of_nodes[rows])
-        clear(of_hidden[rows])
-        add_product(of_hidden[rows], of_nodes[rows], transposed.change)
-        _keep_where_positive(values.hidden[rows], of_hidden[rows])
-    link = 0
-    for start in range(0, len(of_nodes), _NODES_AT_ONCE):
-        rows = slice(start, start + _NODES_AT_ONCE)
-        first_link, link = link, _aggregate(values.messages, values.nodes, graph.links, link, start)
-        add_product(of_weights.messages, values.messages.T, of_hidden[rows])
-        add_product(of_weights.own, values.nodes[rows].T, of_hidden[rows])
-        add_product(of_nodes[rows], of_hidden[rows], transposed.own)
-        clear(of_messages)
-        add_product(of_messages[: len(of_hidden[rows])], of_hidden[rows], transposed.messages)
-        _aggregate_backward(of_nodes, of_messages, graph.links[first_link:link], start)
-    for node, game in enumerate(graph.games):
-        _add_row(of_from_game, game, of_hidden, node)
-    add_product(of_weights.game, values.sums.T, of_from_game)
-    for game in range(len(of_sums)):
+    for row, game in enumerate(games):
+        _add_row(of_from_game, game - span.first_game, of_hidden, row)
+    add_product(of_weights.game, sums.T, of_from_game[: len(sums)])
+    for game in range(len(sums)):
         _add_row(of_weights.bias, 0, of_from_game, game)
     clear(of_sums)
     add_product(of_sums, of_from_game, transposed.game)
-    for node, game in enumerate(graph.games):
-        _add_row(of_nodes, node, of_sums, game)
+    for row, game in enumerate(games):
+        _add_row(of_nodes, span.first_node + row, of_sums, game - span.first_game)
+
+
+@compiled
+def _next_span(graph: CardGraph, last: _Span) -> _Span:
+    end_game = min(last.end_game + _GAMES_AT_ONCE, len(graph.sizes))
+    end_node, end_link = last.end_node, last.end_link
+    for game in range(last.end_game, end_game):
+        end_node += graph.sizes[game]
+    while end_link < len(graph.links) and graph.links[end_link, 0] < end_node:
+        end_link += 1
+    return _Span(last.end_game, end_game, last.end_node, end_node, last.end_link, end_link)
+
+
+@compiled
+def _of_layer(stacks: Weights, layer: int) -> Weights:
+    listen, game, bias, change = stacks
+    return Weights(listen[layer], game[layer], bias[layer], change[layer])
 
 
 @compiled
 def _channel(nodes: Matrix, kind: int) -> int:
     """The first of the channels that a kind of link carries."""
-    return int(kind % (nodes.shape[1] // VECTOR) * VECTOR)
+    return int(_PART_OF_KIND[min(nodes.shape[1] // VECTOR, LINK_KINDS) - 1, kind] * VECTOR)
 
 
 @compiled
-def _aggregate(messages: Matrix, nodes: Matrix, links: Indices, link: int, start: int) -> int:
-    """Sum the messages to the nodes from `start`, given their first link. Returns the next."""
-    clear(messages)
-    while link < len(links) and links[link, 0] < start + len(messages):
+def _gather(inputs: Matrix, nodes: Matrix, links: Indices, link: int, start: int) -> int:
+    """Write the inputs of the nodes from `start`, given their first link. Returns the next."""
+    width = nodes.shape[1]
+    for row in range(len(inputs)):
+        _copy_row(inputs, row, nodes, start + row)
+        for kind in range(LINK_KINDS):
+            store(inputs, row, width + kind * VECTOR, zeros())
+    while link < len(links) and links[link, 0] < start + len(inputs):
         receiver, kind, sender = links[link, 0], links[link, 1], links[link, 2]
         message = load(nodes, sender, _channel(nodes, kind))
-        add_to(messages, receiver - start, kind * VECTOR, message)
+        add_to(inputs, receiver - start, width + kind * VECTOR, message)
         link += 1
     return link
 
 
 @compiled
-def _aggregate_backward(of_nodes: Matrix, of_messages: Matrix, links: Indices, start: int) -> None:
-    """Send each gradient back along its link."""
+def _scatter(of_nodes: Matrix, of_inputs: Matrix, links: Indices, start: int) -> None:
+    """`_gather` in reverse."""
+    for row in range(len(of_inputs)):
+        _add_row(of_nodes, start + row, of_inputs, row)
     for link in range(len(links)):
         receiver, kind, sender = links[link, 0], links[link, 1], links[link, 2]
-        gradient = load(of_messages, receiver - start, kind * VECTOR)
+        gradient = load(of_inputs, receiver - start, of_nodes.shape[1] + kind * VECTOR)
         add_to(of_nodes, sender, _channel(of_nodes, kind), gradient)
+
+
+@compiled
+def _copy_row(target: Matrix, target_row: int, source: Matrix, source_row: int) -> None:
+    for column in range(0, source.shape[1], VECTOR):
+        store(target, target_row, column, load(source, source_row, column))
 
 
 @compiled

@@ -58,7 +58,7 @@ class CardPolicy(nn.Module):
         self.register_buffer("tag_basis", _tag_basis(), persistent=False)
         self.tags = nn.Parameter(0.3 * torch.randn(self.tag_basis.shape[1], width))
         # The layers' matrices are stacked, so that an optimiser can take them all in one call.
-        # Stored weights fix their names: `listen` weighs a node's own vector, then its messages.
+        # Stored weights fix their names.
         self.listen = _matrices(depth, width + MESSAGE_WIDTH, width, gain=0.7)
         self.game = _matrices(depth, width, width, gain=0.5)
         self.bias = nn.Parameter(torch.zeros(depth * width))
@@ -85,7 +85,7 @@ class CardPolicy(nn.Module):
             places = RANKS * graph.games + cards.node_ranks(seen) - ACE
             added = _pick(rank_vectors.flatten(0, 1), places)
         nodes = self._node_vectors(graph, added)
-        games = self._normalised(sum_rows(nodes, nodes_of_games(graph), len(graph.sizes)))
+        games = self._game_vectors(nodes, graph)
 
         legal = field_of(observations, "action_mask") != 0
         rows, actions, *of_cards = graph.removals.T.astype(np.int64)
@@ -100,19 +100,28 @@ class CardPolicy(nn.Module):
     def _node_vectors(self, graph: cards.CardGraph, added: Tensor | None) -> Tensor:
         """In float32 at least: trained vectors grow far past float16's range until normalised."""
         dtype = torch.promote_types(self.tags.dtype, torch.float32)
-        basis, tags, linear, game, bias, change = (
+        basis, tags, listen, game, bias, change = (
             each.to(dtype)
             for each in (self.tag_basis, self.tags, self.listen, self.game, self.bias, self.change)
         )
-        own, messages = torch.split(linear, [self.width, MESSAGE_WIDTH], dim=1)
         biases = bias.view(self.depth, 1, self.width)
-        stacks = Weights(own, messages, game / _USUAL_NODES, biases, change)
+        stacks = Weights(listen, game / _USUAL_NODES, biases, change)
         with torch.autocast(tags.device.type, enabled=False):
             nodes = sum_rows(basis @ tags, graph.tags, len(graph.games))
             return pass_messages(nodes if added is None else nodes + added, graph, stacks)
 
+    def _game_vectors(self, nodes: Tensor, graph: cards.CardGraph) -> Tensor:
+        return self._normalised(sum_rows(nodes, nodes_of_games(graph), len(graph.sizes)))
+
     def _normalised(self, vectors: Tensor) -> Tensor:
         return nn.functional.layer_norm(vectors, vectors.shape[1:]).to(self.tags.dtype)
+
+
+def values_alone(policy: CardPolicy, observations: Mapping[str, Any]) -> Tensor:
+    """The values of a policy that has memory, without the cost of its logits."""
+    graph = cards.card_graph(observations, policy.rules)
+    values: Tensor = policy.value(policy._game_vectors(policy._node_vectors(graph, None), graph))
+    return values
 
 
 class _Head(nn.Module):

@@ -17,7 +17,7 @@ from pyramid_env._support.jit import compiled
 Matrix = NDArray[np.float32]
 
 VECTOR = 16
-_ROWS_AT_ONCE = 4  # Enough sums in flight to keep a CPU busy, and few enough for its registers.
+ROWS_AT_ONCE = 6  # Enough sums in flight to keep a CPU busy, and few enough for AVX2's registers.
 _FLOATS = ir.VectorType(ir.FloatType(), VECTOR)
 _ZEROS = ir.Constant(_FLOATS, None)
 
@@ -132,19 +132,25 @@ def copy(target: Matrix, source: Matrix) -> None:
 def add_product(total: Matrix, left: Matrix, right: Matrix) -> None:
     """`total += left @ right`. Each row's last bits depend on that row alone, unlike in BLAS."""
     last = len(total) - 1
-    for a in range(0, len(total), _ROWS_AT_ONCE):
+    for a in range(0, len(total), ROWS_AT_ONCE):
         # At the end a row may be worked out twice, which stores the same sum twice.
         b, c, d = min(a + 1, last), min(a + 2, last), min(a + 3, last)
+        e, f = min(a + 4, last), min(a + 5, last)
         for column in range(0, total.shape[1], VECTOR):
             sum_a, sum_b = load(total, a, column), load(total, b, column)
             sum_c, sum_d = load(total, c, column), load(total, d, column)
+            sum_e, sum_f = load(total, e, column), load(total, f, column)
             for inner in range(len(right)):
                 vector = load(right, inner, column)
                 sum_a = multiply_add(repeat(left, a, inner), vector, sum_a)
                 sum_b = multiply_add(repeat(left, b, inner), vector, sum_b)
                 sum_c = multiply_add(repeat(left, c, inner), vector, sum_c)
                 sum_d = multiply_add(repeat(left, d, inner), vector, sum_d)
+                sum_e = multiply_add(repeat(left, e, inner), vector, sum_e)
+                sum_f = multiply_add(repeat(left, f, inner), vector, sum_f)
             store(total, a, column, sum_a)
             store(total, b, column, sum_b)
             store(total, c, column, sum_c)
             store(total, d, column, sum_d)
+            store(total, e, column, sum_e)
+            store(total, f, column, sum_f)
