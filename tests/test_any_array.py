@@ -31,6 +31,7 @@ from pyramid_agents.learning.networks import MlpActionNetwork
 from pyramid_agents.learning.networks.players import PolicyAgent
 from pyramid_env import Game, GameBatch, PyramidEnv, PyramidVectorEnv
 from pyramid_env.layout import WASTE_SLOT
+from pyramid_env.stops import stops
 
 RULES, ROWS = pe.Rules(), 4
 DEALS = np.array([0, 3, 100, 7])
@@ -123,6 +124,7 @@ shipped = functools.cache(lambda name: load_agent(name, RULES))
 
 OF_OBSERVATIONS = {
     "afterstates": lambda seen: pe.afterstates(seen, RULES),
+    "stops": lambda seen: stops(seen, RULES),
     "exposed_positions": pe.exposed_positions,
     # It reads only the masks, so their number is for its caller to check.
     "forced_actions": lambda seen: pe.forced_actions(seen).reshape(ROWS),
