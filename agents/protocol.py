@@ -54,17 +54,18 @@ class StatefulAgent(Protocol):
 AnyAgent = Agent | StatefulAgent
 
 
-def one_or_many(act: Callable[..., Any]) -> Callable[..., Any]:
-    """Let a batch's `act` also take one game's observation, for which it returns an `int`."""
+def one_or_many(method: Callable[..., Any]) -> Callable[..., Any]:
+    """Let a batch's method also take one game's observation. One action is then an `int`."""
 
-    @functools.wraps(act)
-    def act_on_either(agent: Any, observations: Any, *state: Any, **named: Any) -> Any:
+    @functools.wraps(method)
+    def on_either(agent: Any, observations: Any, *state: Any, **named: Any) -> Any:
         masks = observations.get("action_mask") if hasattr(observations, "get") else None
         if state or named or as_array(masks).ndim != 1:
-            return act(agent, observations, *state, **named)
-        return int(act(agent, as_batch(observations))[0])
+            return method(agent, observations, *state, **named)
+        answer = method(agent, as_batch(observations))[0]
+        return answer if np.ndim(answer) else int(answer)
 
-    return act_on_either
+    return on_either
 
 
 class FunctionAgent:

@@ -8,10 +8,12 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from pyramid_env import select_rows
 from pyramid_env._support.arrays import as_array
 
 # Torch's last bits change with batch size and thread count, and symmetric networks often tie.
 BLOCK_ROWS = 256
+_UNPADDED_ROWS = 1024  # A call to the card network costs as much as 50 more rows.
 
 
 @contextlib.contextmanager
@@ -33,11 +35,10 @@ def in_blocks(
     """Apply a function to some rows, at least one, in blocks that are padded to one size."""
     rows = np.arange(len(next(iter(inputs.values())))) if rows is None else rows
     filled = np.pad(rows, (0, -len(rows) % BLOCK_ROWS), "edge") if padded else rows
-    blocks = np.split(filled, range(BLOCK_ROWS, len(filled), BLOCK_ROWS))
+    size = BLOCK_ROWS if padded else _UNPADDED_ROWS
+    blocks = np.split(filled, range(size, len(filled), size))
     with torch.no_grad(), torch_threads(1), torch.autocast("cpu", enabled=False):
-        outputs = [
-            function({key: values[block] for key, values in inputs.items()}) for block in blocks
-        ]
+        outputs = [function(select_rows(inputs, block)) for block in blocks]
     return np.concatenate(outputs)[: len(rows)]
 
 

@@ -8,7 +8,9 @@ from dataclasses import asdict, dataclass, field, fields
 from typing import Annotated, Any, ClassVar, Literal, get_args
 
 import msgspec
+import numpy as np
 from msgspec import Meta
+from numpy.typing import NDArray
 from tyro.conf import Suppress, arg
 
 from pyramid_env import SPLITS, Rules
@@ -49,7 +51,7 @@ _PLAYS_BY_ROWS = {3: 1, 4: 2, 5: 24}  # The dearer a search, the more games shar
 @dataclass(frozen=True, kw_only=True)
 class Config:
     algo: ClassVar[str]
-    learner: ClassVar[str]  # Its class in algorithms/, by name, since that loads torch.
+    learner: ClassVar[str]  # What builds it in algorithms/, by name, since that loads torch.
     # What suits the card network, where that differs from a field's own default.
     card_defaults: ClassVar[dict[str, Any]] = {}
     # Our policies, for a learner that also takes a user's own network.
@@ -117,9 +119,9 @@ class Config:
 
     @property
     def network(self) -> dict[str, Any]:
-        """The settings that weights depend on. A value network has no policy."""
+        """The settings that weights depend on."""
         names = ("policy", "width", "depth", "memory")
-        settings = {name: getattr(self, name, None) for name in names}
+        settings = {name: getattr(self, name) for name in names}
         return settings | {"policy": "own"} if self.own_class else settings  # Its file may move.
 
 
@@ -178,6 +180,8 @@ class RewardConfig(Config):
     """Steps in each game between updates."""
     progress_reward: Share = 0.1
     """What clearing every card is worth, beside the win."""
+    progress_power: Annotated[float, Meta(ge=1, le=100)] = 1.0
+    """The share of cards cleared is raised to this power. A high one rewards only near wins."""
     progress_fades: bool = True
     """That worth falls to 0 by half way, so that in the end only wins count."""
     skip_forced: bool = True
@@ -197,19 +201,46 @@ class RewardConfig(Config):
 
 @dataclass(frozen=True, kw_only=True)
 class ValueConfig(RewardConfig):
-    """TD(lambda) on afterstates: a network for the chance of winning after each move."""
+    """TD(lambda): a network for the chance of winning from the positions that moves lead to."""
 
     algo: ClassVar[str] = "value"
-    learner: ClassVar[str] = "value:ValueLearner"
+    learner: ClassVar[str] = "value:make_learner"
+    card_defaults: ClassVar[dict[str, Any]] = {
+        "steps": 500_000,
+        "width": 32,
+        "depth": 4,
+        "optimizer": "soap",
+        "learning_rate": 8e-3,
+        "batch_size": 128,
+        "validations": 2,
+        "validation_deals": 1000,
+        "envs": 128,
+        "rollout_steps": 8,
+        "progress_reward": 0.3,
+        "progress_power": 6.0,
+        "progress_fades": False,
+        "td_lambda": 0.5,
+    }
 
+    policy: Literal["symmetric", "cards"] = "symmetric"
+    """What the network is given. symmetric: hand-made features, after each move. cards: where each
+    card lies, before each draw; it has defaults of its own, which --help then shows."""
     td_lambda: Share = 0.6
     """How far a target looks toward the end of the game: 0 is one step, 1 is all the way."""
+
+    @property
+    def network(self) -> dict[str, Any]:
+        """Its network on the hand-made features is not the one that scores actions."""
+        return super().network | ({} if self.policy == "cards" else {"policy": None})
+
+    def outcome(self, cards_cleared: NDArray[np.integer], steps_done: int) -> NDArray[np.float64]:
+        """What games are worth that end with so many cards cleared, from 0 to 1."""
+        weight, share = self.progress_weight(steps_done), cards_cleared / self.rules.cards_to_clear
+        return (1 - weight) * self.rules.is_won(cards_cleared) + weight * share**self.progress_power
 
 
 @dataclass(frozen=True, kw_only=True)
 class ActionConfig(RewardConfig):
-    progress_power: Annotated[float, Meta(ge=1, le=100)] = 1.0
-    """The share of cards cleared is raised to this power. A high one rewards only near wins."""
     gamma: Share = 1.0
     """The discount."""
     max_grad_norm: Weight = 0.5

@@ -89,6 +89,7 @@ def _weights(spec: Spec | None, rules: Rules) -> Path | None:
 def _words(config: Config, rules: Rules) -> str:
     parts = {
         "labels from search" if config.algo == "taught" else "rewards": True,
+        "what each removal leads to": config.algo == "value",
         "hand-made features": config.network["policy"] in (None, "symmetric"),
         "its own network": config.own_class,
         "deals that the solver screened": getattr(config, "screened_deals", 0),

@@ -26,7 +26,7 @@ from pyramid_env.rules import as_rules
 from .._support.files import PathLike
 from .._support.generators import BorrowedGenerators
 from .._support.inference import in_blocks
-from ..protocol import Actions, ChoosingAgent
+from ..protocol import Actions, ChoosingAgent, one_or_many
 from .normalizing import check_scaling, statistics_for
 
 # A2C's models load as PPO's: they share a policy.
@@ -88,6 +88,7 @@ class SB3Agent(ChoosingAgent):
         actions: Actions = self.scores(observations).argmax(axis=1)
         return actions
 
+    @one_or_many
     def scores(self, observations: Observation) -> NDArray[np.float32]:
         """The model's logit or Q for each action; minus infinity for an illegal one."""
         return np.where(observations["action_mask"], in_blocks(self._scores, observations), -np.inf)

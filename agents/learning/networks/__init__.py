@@ -7,6 +7,7 @@ from ..config import Config
 from .action_networks import (
     ActionNetwork,
     CardNetwork,
+    CardValueNetwork,
     Inputs,
     MlpActionNetwork,
     OwnNetwork,
@@ -19,6 +20,7 @@ from .symmetric import SymmetricActionNetwork, ValueNetwork
 __all__ = [
     "ActionNetwork",
     "CardNetwork",
+    "CardValueNetwork",
     "Inputs",
     "MlpActionNetwork",
     "Network",
@@ -29,7 +31,7 @@ __all__ = [
     "make_network",
 ]
 
-Network = ValueNetwork | ActionNetwork
+Network = ValueNetwork | CardValueNetwork | ActionNetwork
 
 
 def make_network(config: Config, rules: Rules, own: OwnClass | None = None) -> Network:
@@ -46,6 +48,8 @@ def _new_network(config: Config, rules: Rules, own: OwnClass | None) -> Network:
                     f"if you trust it, add --policy {config.own_class}"
                 )
             return OwnNetwork(OwnPolicy(own, rules, config.memory))
+        case "cards" if config.algo == "value":
+            return CardValueNetwork(rules, config.width, config.depth)
         case "cards":
             return CardNetwork(rules, config.width, config.depth, config.memory)
         case "mlp":

@@ -1,4 +1,4 @@
-"""What a network that scores actions is, and those that read the observation itself."""
+"""What a network that scores actions is, and the networks that read the observation itself."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -12,7 +12,7 @@ from pyramid_env.obs_types import vector_form
 from pyramid_env.observation import FIELDS, FIELDS_WITHOUT_MEMORY, Observation, checked_fields
 
 from ..card_network import graph as cards
-from ..card_network.policy import CardPolicy
+from ..card_network.policy import CardPolicy, values_alone
 from .own_policy import OwnPolicy
 
 Inputs = dict[str, NDArray[Any]]
@@ -62,6 +62,19 @@ class CardNetwork(ActionNetwork):
 
     def forward(self, inputs: Tensors) -> Tensor:
         return torch.column_stack(self.policy(inputs))
+
+
+class CardValueNetwork(nn.Module):
+    """A `CardPolicy`'s value alone: the log-odds of winning from a stop."""
+
+    same_in_any_batch = True
+
+    def __init__(self, rules: Rules, width: int, depth: int) -> None:
+        super().__init__()
+        self.policy = CardPolicy(rules, width, depth)
+
+    def forward(self, inputs: Tensors) -> Tensor:
+        return values_alone(self.policy, inputs)
 
 
 class OwnNetwork(ActionNetwork):

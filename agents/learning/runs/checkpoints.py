@@ -21,7 +21,7 @@ from ...user_code import share_imports
 from ..config import Config, stored_config
 from ..networks import Network, OwnClass, OwnNetwork, make_network
 from ..networks.divergence import check_finite
-from ..networks.players import PolicyAgent, ValueAgent, make_player
+from ..networks.players import Player, make_player
 from ..optimizers import state_shapes
 from .folder import spare_of
 from .progress import Progress
@@ -48,7 +48,7 @@ class Checkpoint:
     progress: Progress
     tensors: dict[str, torch.Tensor]
 
-    def agent(self, rules: Rules, own: OwnClass | None = None) -> ValueAgent | PolicyAgent:
+    def agent(self, rules: Rules, own: OwnClass | None = None) -> Player:
         network = self.network(rules, own)
         player = make_player(network, rules, self.config.skips_forced)
         if isinstance(network, OwnNetwork):

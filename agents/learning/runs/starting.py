@@ -1,6 +1,6 @@
 """How a new run starts: with fresh weights, or with another run's."""
 
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import TYPE_CHECKING, Any
 
 from pyramid_env._support.errors import InputError
@@ -27,7 +27,9 @@ def new_config(algo: str, options: dict[str, Any]) -> Config:
         raise InputError(f"width and depth size our networks; {config.own_class} sets its own")
     if config.start_from is not None:
         config = _with_inherited_network(config, options)
-    if not config.memory and config.network["policy"] in (None, "symmetric"):
+    if not config.memory and config.algo == "value":
+        raise InputError("value needs memory, to work out where moves lead; ppo and dqn do not")
+    if not config.memory and config.network["policy"] == "symmetric":
         raise InputError(
             "the hand-made features need memory; without it, use --policy cards or mlp"
         )
@@ -40,7 +42,9 @@ def _with_inherited_network(config: Config, options: dict[str, Any]) -> Config:
     theirs = source.network
     ours = {option.name for option in fields(config)}
     inherited = {name: theirs[name] for name in ours & theirs.keys() if theirs[name] is not None}
-    if source.own_class:
+    if algo == "value" and theirs["policy"] != "cards":
+        inherited.pop("policy", None)  # It has no other, and is refused below with that cause.
+    elif source.own_class:
         inherited = {"policy": source.own_class, "memory": source.memory}
         theirs |= {"width": config.width, "depth": config.depth}
     config = make_config(algo, {"rules": source.rules} | inherited | options)
@@ -57,10 +61,13 @@ def first_network(config: Config, own: "OwnClass | None") -> "Network":
     from ..._support.generators import seed_generators
     from ..networks import make_network
 
-    if config.start_from is not None:
-        return _source(config).network(config.rules, own)
-    seed_generators(config.seed)
-    return make_network(config, config.rules, own)
+    if config.start_from is None:
+        seed_generators(config.seed)
+        return make_network(config, config.rules, own)
+    source = _source(config)
+    if config.network["policy"] == "cards":  # Learners share these weights, and use them otherwise.
+        source = replace(source, config=config)
+    return source.network(config.rules, own)
 
 
 def _source(config: Config) -> "Checkpoint":

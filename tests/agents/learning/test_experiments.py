@@ -140,8 +140,9 @@ def test_without_memory_the_card_network_still_sees_the_piles_tops():
 
 
 def test_a_learner_that_needs_memory_is_refused_without_it():
-    with pytest.raises(ValueError, match="need memory"):
-        train("value", memory=False)
+    for algo, policy in [("ppo", "symmetric"), ("value", "symmetric"), ("value", "cards")]:
+        with pytest.raises(ValueError, match=r"needs? memory"):
+            train(algo, policy=policy, memory=False)
 
 
 def test_taught_trains_with_four_rows_nine_passes_and_every_card_to_clear(cli):

@@ -160,6 +160,7 @@ def test_settings_that_cannot_start_do_not_claim_the_folder(options, error, tmp_
         ("dqn", {}, "weights", np.nan),
         ("value", {}, "weights", np.inf),
         ("value", {}, "exp_avg_sq", np.inf),
+        ("value", {"policy": "cards"}, "weights", np.nan),
         ("taught", {"optimizer": "adam"}, "weights", 1e30),
         ("taught", {}, "left", np.nan),
     ],

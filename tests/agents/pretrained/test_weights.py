@@ -1,12 +1,13 @@
 """Every shipped weight file loads under its built-in name, and wins enough."""
 
+import numpy as np
 import pytest
 from helpers import ROOT
 
-from pyramid_agents import evaluate, pretrained
+from pyramid_agents import evaluate, load_agent, pretrained
 from pyramid_agents.evaluation.suite.protocol import GAMES
 from pyramid_agents.learning.runs.checkpoints import load_checkpoint
-from pyramid_env import PRESETS
+from pyramid_env import PRESETS, Game, as_batch
 
 SHIPPED = [path.stem for path in (ROOT / "agents/pretrained").glob("*.safetensors")]
 
@@ -51,6 +52,14 @@ def test_a_baseline_has_three_seeds_for_each_game_of_the_suite(name):
         configs = [load_checkpoint(path).config for path in pretrained.seeds_of(name, rules)]
         expected = [(rules, seed, 1_000_000) for seed in range(3) if preset in GAMES]
         assert [(each.rules, each.seed, each.steps) for each in configs] == expected
+
+
+@pytest.mark.parametrize("name", pretrained.SHIPPED)
+def test_scores_take_one_observation_too(name):
+    agent, seen = load_agent(name), Game(deal=0).observe()
+    scores = agent.scores(seen)
+    assert np.array_equal(scores, agent.scores(as_batch(seen))[0])
+    assert scores.argmax() == agent.choose(as_batch(seen))[0]
 
 
 def test_the_planner_reaches_its_floor():

@@ -17,7 +17,7 @@ from pyramid_agents import (
     evaluate,
     load_agent,
 )
-from pyramid_env import PRESETS, forced_actions, to_flat
+from pyramid_env import PRESETS, Game, as_batch, forced_actions, to_flat
 
 
 def trained(folder, obs_type="dict", kind=MaskablePPO, **normalizing):
@@ -126,6 +126,8 @@ def test_a_model_can_advise_the_planner():
     agents = {"advised": Planner("mini", 20, adviser=adviser), "alone": adviser}
     result = evaluate(agents, deals=40, split="validation")
     assert result["advised"].wins > result["alone"].wins
+    seen = Game("mini", deal=0).observe()
+    assert np.array_equal(adviser.scores(seen), adviser.scores(as_batch(seen))[0])
     with pytest.raises(ValueError, match="needs a scores method"):
         Planner("mini", adviser=load_agent("greedy"))
 

@@ -8,7 +8,7 @@ from pyramid_agents._support.inference import as_tensors, infer
 from pyramid_agents.learning.algorithms.dqn import DQNLearner, MaskedQNetwork
 from pyramid_agents.learning.algorithms.learner import env_options, games_seed
 from pyramid_agents.learning.algorithms.sb3_learner import EncodedGames
-from pyramid_agents.learning.algorithms.value import Step, lambda_returns
+from pyramid_agents.learning.algorithms.td import Step, lambda_returns
 from pyramid_agents.learning.config import CONFIGS, make_config
 from pyramid_agents.learning.networks import make_network
 from pyramid_agents.learning.networks.players import ValueAgent, make_player
@@ -101,6 +101,7 @@ def test_no_winnable_deal_is_marked_dead(rules):
         ("dqn", 40_000, {"envs": 128, "target_interval": 1000, "gradient_steps": 2}),
         ("value", 120_000, {"envs": 128}),
         ("ppo", 30_000, {"envs": 128, "policy": "cards", "depth": 2}),
+        ("value", 30_000, {"envs": 128, "policy": "cards", "depth": 2}),
         ("taught", 10_000, {"depth": 2, "batch_size": 64, "deals_at_once": 500}),
     ],
 )
@@ -116,7 +117,7 @@ def test_a_brief_run_improves(algo, steps, options, tmp_path):
 
 @pytest.mark.parametrize(
     ("algo", "options"),
-    [*((algo, {}) for algo in CONFIGS), ("ppo", {"policy": "cards"}), ("dqn", {"policy": "cards"})],
+    [*((algo, {}) for algo in CONFIGS), *((algo, {"policy": "cards"}) for algo in ALGOS)],
 )
 @pytest.mark.slow
 def test_the_same_seed_gives_the_same_weights(algo, options, tmp_path):
@@ -206,12 +207,14 @@ def test_the_max_of_a_q_network_is_over_legal_actions():
     )
 
 
-def test_lambda_returns_stop_at_the_end_of_a_game():
-    def step(value, ended=False):
-        return Step({}, None, np.array([value]), np.array([ended]), np.array([1.0]))
+def test_lambda_returns_stop_at_the_end_of_a_game_and_look_past_what_is_not_learned():
+    def step(value, ended=False, learnable=True):
+        return Step({}, *(np.array([each]) for each in (learnable, value, ended, 1.0)))
 
     steps = [step(0.1), step(0.6, ended=True), step(0.2), step(0.4)]
     assert lambda_returns(steps, 0.5).ravel() == pytest.approx([0.8, 1.0, 0.4])
+    steps = [step(0.1), step(0.9, learnable=False), step(0.2), step(0.4)]
+    assert lambda_returns(steps, 0.5).ravel() == pytest.approx([0.3, 0.3, 0.4])
 
 
 @pytest.mark.parametrize(

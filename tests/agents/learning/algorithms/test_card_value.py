@@ -1,0 +1,100 @@
+"""The value learner on the card network, and its player."""
+
+import numpy as np
+import pytest
+import torch
+from helpers import TINY, mixed_observations, position
+
+from pyramid_agents import Planner, evaluate, load_agent, train
+from pyramid_agents._support.inference import infer
+from pyramid_agents.learning.algorithms.value import make_learner
+from pyramid_agents.learning.config import make_config
+from pyramid_agents.learning.networks.players import CardValueAgent, StopValues
+from pyramid_agents.learning.runs.checkpoints import load_checkpoint
+from pyramid_agents.learning.runs.starting import first_network
+from pyramid_env import DRAW, Rules, observation_keys, select_rows
+from pyramid_env.stops import stops
+
+CARDS = TINY | {"policy": "cards", "depth": 1}
+
+
+def untrained(rules):
+    return first_network(make_config("value", CARDS | {"rules": rules}), None)
+
+
+def test_it_trains_and_plays_under_every_preset(rules, tmp_path):
+    folder = train("value", out=tmp_path, rules=rules, **CARDS | {"validation_deals": 1})
+    trained = load_checkpoint(folder / "latest.safetensors").network(rules)
+    assert not torch.equal(trained.policy.tags, untrained(rules).policy.tags)
+    assert evaluate({"run": folder}, deals=10, split="validation")["run"].mean_cards_cleared > 0
+
+
+@pytest.mark.parametrize("skip_forced", [True, False])
+def test_a_stop_is_learned_once_and_only_when_its_card_has_turned(rules, skip_forced):
+    config = make_config("value", CARDS | {"rules": rules, "skip_forced": skip_forced})
+    learner, learned = make_learner(config, untrained(rules)), []
+    learner.observations, _ = learner.games.reset(seed=0)
+    learner.rng = np.random.default_rng(0)
+    for _ in range(60):
+        step = learner._step(0)
+        keys, going_on = observation_keys(step.inputs), ~step.ended
+        still_open = observation_keys(stops(learner.observations, rules).observations)
+        assert not np.isin(keys[step.learnable], still_open).any()
+        if skip_forced:  # Otherwise the next move may be a King that the stop had taken.
+            assert np.isin(keys[going_on & ~step.learnable], still_open).all()
+        learned += keys[step.learnable].tolist()
+    assert len(learned) > 100
+
+
+def test_a_move_scores_as_its_best_stop_and_the_best_move_is_played(rules):
+    network, observations = untrained(rules), mixed_observations(rules)
+    agent, found = CardValueAgent(network, rules), stops(observations, rules)
+    chances = torch.tensor(infer(network, found.observations)).sigmoid().numpy()
+    chances[found.over] = rules.is_won(found.cards_cleared[found.over])
+    expected = np.zeros(observations["action_mask"].shape)
+    np.maximum.at(expected, (found.rows, found.actions), chances)
+    np.testing.assert_allclose(np.exp(agent.scores(observations)), expected, atol=1e-6)
+    played = expected[np.arange(len(expected)), agent.choose(observations)]
+    np.testing.assert_allclose(played, expected.max(axis=1), atol=1e-6)
+
+
+def test_it_takes_a_win_that_is_two_removals_away_whatever_its_weights():
+    game = position({0: 4, 1: 6, 2: 7}, waste=[9], stock=[2, 11])
+    scores = CardValueAgent(untrained(Rules()), Rules()).scores(game.observe())
+    assert scores.max() == 0 > scores[DRAW]
+
+
+def test_a_finished_game_has_no_score_and_a_lost_one_clears_what_it_can():
+    rules = Rules(passes=1)
+    agent = CardValueAgent(untrained(rules), rules)
+    game = position({0: 1, 1: 6, 2: 7}, waste=[2, 12, 11], rules=rules)
+    while not game.over:
+        game.play(agent.act(game.observe()))
+    assert game.cards_cleared == 27 and np.isneginf(agent.scores(game.observe())).all()
+
+
+def test_remembered_values_are_those_of_a_fresh_call():
+    network, observations = untrained(Rules()), mixed_observations("standard", 600)
+    first, second = (
+        stops(select_rows(observations, rows), Rules()) for rows in (slice(400), slice(300, None))
+    )
+    values = StopValues(network, Rules())
+    values(first)
+    assert np.array_equal(values(second), StopValues(network, Rules())(second))
+
+
+def test_a_run_resumes_advises_the_planner_and_shares_weights_with_other_learners(tmp_path):
+    run = train("value", out=tmp_path / "run", rules="mini", **CARDS)
+    train(out=run, resume=True, steps=1024)
+    assert load_checkpoint(run / "latest.safetensors").progress.steps == 1024
+    planner = Planner("mini", effort=4, adviser=load_agent(run))
+    result = evaluate({"run": run, "planner": planner}, deals=100, split="validation")
+    assert result["planner"].wins > result["run"].wins
+
+    for algo in ("ppo", "value", "value"):
+        source = load_checkpoint(run / "best.safetensors")
+        options = TINY | {"learning_rate": 1e-9, "start_from": run}
+        run = train(algo, out=tmp_path / f"{run.name}-{algo}", **options)
+        started = load_checkpoint(run / "best.safetensors")
+        assert started.config.network == source.config.network
+        torch.testing.assert_close(started.weights(), source.weights())
