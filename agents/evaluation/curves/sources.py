@@ -107,12 +107,15 @@ def _load(source: Any, columns: Columns | None) -> RunCurve:
 
 def _from_run(run: Run) -> RunCurve:
     config = run.read_config()
-    if run.curve_csv.exists():
-        points, _ = read_curve_csv(run.curve_csv)
-        # It falls behind the checkpoint while a spreadsheet has it open.
-        if max(points) >= config.steps or not run.latest.exists():
-            return RunCurve.of(run.curve_csv, points, config.rules, config)
-    return _from_checkpoint(run.latest if run.latest.exists() else run.best)
+    if not run.curve_csv.exists():
+        return _from_checkpoint(run.latest if run.latest.exists() else run.best)
+    points, _ = read_curve_csv(run.curve_csv)
+    if max(points, default=0) < config.steps and run.latest.exists():
+        # The file falls behind the checkpoint while a spreadsheet has it open.
+        saved = _from_checkpoint(run.latest)
+        if saved.steps[: len(points)].tolist() == sorted(points):
+            points = dict(zip(saved.steps.tolist(), saved.win_rates, strict=True)) | points
+    return RunCurve.of(run.curve_csv, points, config.rules, config)
 
 
 def _from_checkpoint(path: Path) -> RunCurve:
