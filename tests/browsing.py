@@ -25,7 +25,7 @@ def address(page):
 
 
 def listed(page):
-    return [int(text.split()[-1]) for text in page.locator("#deals a").all_text_contents()]
+    return sorted([int(text.split()[-1]) for text in page.locator("#deals a").all_text_contents()])
 
 
 def marked(page, mark, side="left"):

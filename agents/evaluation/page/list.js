@@ -26,7 +26,7 @@ function fillMenus() {
   const played = data.deals.flatMap((deal) => deal.games);
   const kinds = [...kindNames].filter(([kind]) => played.some((game) => lostBy(game, kind)));
   for (const side of sides) side.querySelector("select").replaceChildren(...agents());
-  for (const menu of [filters.won, filters.lost]) menu.replaceChildren(new Option("anyone or no one", ""), ...agents());
+  for (const menu of [filters.won, filters.lost]) menu.replaceChildren(new Option("all deals", ""), ...agents());
   filters.kind.replaceChildren(new Option("in any way", ""), ...kinds.map(([kind, name]) => new Option(name, kind)));
   filters.kind.closest("label").hidden = !kinds.length;
   filters.regret.closest("label").hidden = !played.some((game) => "regret" in game);
@@ -91,6 +91,7 @@ function outcomeOf(game) {
 
 function listDeals(wanted) {
   const deals = data.deals.filter((deal) => passes(deal, wanted));
+  deals.sort((a, b) => (a.verdict === "unwinnable") - (b.verdict === "unwinnable"));
   const noun = data.noun.toLowerCase();
   const sample = ` The page holds examples of each kind from the ${data.played.toLocaleString("en")} played, not a random sample.`;
   byId("count").textContent =

@@ -73,7 +73,8 @@ function showAsked(asked) {
   const agents = sides.map(({ id }, side) => data.agents.indexOf(agent(id) || data.agents[usual.agents[side]]));
   Object.assign(shown, { deal: usual.deal, agents, isChosen: Boolean(deal) });
   const isMove = (text) => /^\d+$/.test(text) && Number(text) >= 1 && Number(text) <= theEnd();
-  shown.move = (deal && Number(known("move", "move", isMove))) || usual.move;
+  const usualMove = agents[0] === usual.agents[0] ? usual.move : gamesShown()[0].fatal || 1;
+  shown.move = (deal && Number(known("move", "move", isMove))) || usualMove;
   showDeal();
   return missing;
 }
@@ -138,7 +139,7 @@ sides.forEach((side, index) => {
 // Left and Right step even where a menu has the focus, since it still has Up and Down.
 document.onkeydown = (event) => {
   const target = { ArrowLeft: targets.back, ArrowRight: targets.next }[event.key];
-  if (target && !(event.altKey || event.metaKey || event.target.matches("input"))) {
+  if (target && !(event.altKey || event.metaKey || event.ctrlKey || event.shiftKey || event.target.matches("input, #filters *"))) {
     event.preventDefault();
     jump(target());
   }

@@ -46,7 +46,8 @@ def stranding_in_words(view: View, stranded: list[tuple[int, int]], name: CardNa
         return f"one of {names}: too few of the {partner}s that are left can ever pair with them"
     if place >= len(view.pyramid):
         return f"{names}: the pyramid has no {partner} left, and two cards outside it never pair"
+    where = "over it or under it" if place else "over it"
     return (
-        f"{names}, which can now never be removed: every {partner} that is left lies over it "
-        "or under it in the pyramid, so the two are never uncovered together"
+        f"{names}, which can now never be removed: every {partner} that is left lies {where} "
+        "in the pyramid, so the two are never uncovered together"
     )

@@ -17,13 +17,14 @@ def game_in_words(rules: Rules) -> str:
     goal = f"all {size.deck} cards" if rules.clear_all else "them all"
     deck = "" if rules.rows == Rules().rows else f" from a short deck of {size.deck}"
     passes = "once" if rules.passes == 1 else f"in up to {rules.passes} passes"
+    again = ", which is turned over for each new pass" * (rules.passes > 1)
     tops = "of the waste or of the stock, which is face up" if rules.open_stock else "of the waste"
     overlap = "; a card may also pair with one that it alone covers" * rules.overlap
     return (
         f"{size.pyramid} cards{deck} are dealt face up in a pyramid, and you win by removing "
         f"{goal}: in pairs that add up to 13 (an Ace is 1, a Jack 11, a Queen 12), or a King "
         f"alone. The other {size.stock} lie face down in the stock, which you go through {passes}, "
-        "drawing one card at a time onto a pile called the waste. "
+        f"drawing one card at a time onto a pile called the waste{again}. "
         f"You may take only pyramid cards that nothing covers and the top card {tops}{overlap}, "
         "and you lose when no move is left."
     )
@@ -45,7 +46,7 @@ def result_in_words(result: Result) -> str:
     (lead,) = compare([best], next_best, len(scores) - 1)
     first, second = f"{names[0]} won the most ({rates[0]})", f"{names[1]} ({rates[1]})"
     if lead.p_bonferroni < SIGNIFICANCE:
-        return f"{among}, {first}, ahead of {second}."
+        return f"{among}, {first}, ahead of {second} by more than luck would explain."
     return f"{among}, {first}, but its lead over {second} may be luck."
 
 

@@ -3,6 +3,8 @@
 import pytest
 from browsing import address, assert_shows, listed
 
+from pyramid_agents import find_mistake
+
 pytestmark = [pytest.mark.slow, pytest.mark.browser]
 SCRUB = """moves => moves.forEach(move => {
   slider.value = move;
@@ -83,3 +85,16 @@ def test_what_the_address_asks_for_and_the_page_lacks_is_said(show, result, aske
     assert f"has no {missing}," in page.inner_text("#notice") and page.is_visible("#notice")
     page.click("#deals a")
     assert page.is_hidden("#notice")
+
+
+def test_an_address_with_no_move_opens_at_the_fatal_one_of_its_own_agent(show, result):
+    for name in ("greedy", "guide"):
+        deal = result.fatal_positions("guide").indexes[0]
+        mistake = find_mistake(result.episode(name, deal))
+        assert_shows(show(result, f"#deal={deal}&left={name}"), "left", mistake.view)
+
+
+def test_deals_that_cannot_be_won_come_last(show, result):
+    rows = show(result).locator("#deals li").all_text_contents()
+    is_hopeless = ["cannot be won" in row for row in rows]
+    assert is_hopeless == sorted(is_hopeless) and len({*is_hopeless}) == 2
