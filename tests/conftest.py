@@ -26,6 +26,15 @@ def rules(request):
 
 
 @pytest.fixture
+def home(tmp_path, monkeypatch):
+    """The folder that `~` means."""
+    (folder := tmp_path / "home").mkdir()
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(folder))
+    return folder
+
+
+@pytest.fixture
 def cli(capsys, tmp_path, monkeypatch):
     """Run a command line in an empty folder. Gives (status, stdout, stderr)."""
     monkeypatch.chdir(tmp_path)

@@ -1,10 +1,13 @@
 import json
+import os
 import random
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
+import pytest
 from hypothesis import strategies as st
 
 from pyramid_env import Deck, Game, GameBatch, Rules, decks_of_deals
@@ -25,6 +28,11 @@ TINY = {
     "validations": 2,
     "validation_deals": 20,
 }
+
+KILL = 9  # Windows has no SIGKILL, but `os.kill` ends a process there too, with this status.
+needs_fork = pytest.mark.skipif(not hasattr(os, "fork"), reason="Windows has no fork")
+needs_dev = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no /dev")
+START_METHODS = [pytest.param("fork", marks=needs_fork), "spawn"]
 
 any_rules = st.builds(
     Rules, st.integers(1, 9), *[st.booleans()] * 3, st.sampled_from([7, 7, 7, 6, 5, 4, 3])
@@ -125,6 +133,28 @@ def relabelled(observations, rng):
         for key in ("pyramid", "playable", "stock", "waste", "waste_top")
     }
     return observations | changed | {"unseen": observations["unseen"][:, np.argsort(new_rank[1:])]}
+
+
+def wait_until(is_so, seconds=200):
+    deadline = time.monotonic() + seconds
+    while not is_so():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def is_alive(process):
+    import psutil
+
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def link(path, target):
+    if sys.platform == "win32":
+        pytest.skip("Windows makes symbolic links only in developer mode, and Wine makes none")
+    Path(path).symlink_to(target)
 
 
 def run_python(code, **options):

@@ -5,7 +5,7 @@ import subprocess
 import sys
 from importlib import metadata
 
-from helpers import ROOT, run_python
+from helpers import ROOT, link, run_python
 from packaging.requirements import Requirement
 
 
@@ -35,8 +35,8 @@ def test_the_environment_runs_with_only_the_packages_that_the_manual_installs(tm
     for distribution in with_what_they_need(names):
         for top in {file.parts[0] for file in distribution.files} - {"..", "__pycache__"}:
             if not (tmp_path / top).exists():
-                (tmp_path / top).symlink_to(distribution.locate_file(top))
-    (tmp_path / "pyramid_env").symlink_to(ROOT / "pyramid_env")
+                link(tmp_path / top, distribution.locate_file(top))
+    link(tmp_path / "pyramid_env", ROOT / "pyramid_env")
     # -S and -E leave Python nothing but its own library and that folder.
     script = (ROOT / "tests/environment_alone.py").read_text(encoding="utf-8")
     done = subprocess.run(

@@ -8,12 +8,11 @@ import os
 import subprocess
 import sys
 import threading
-import time
 from pathlib import Path
 
 import psutil
 import pytest
-from helpers import PYRAMID, ROOT, TINY, stored_form
+from helpers import PYRAMID, ROOT, TINY, is_alive, stored_form, wait_until
 
 from pyramid_agents import evaluate, load_result, save_result, train
 from pyramid_agents._support import files
@@ -188,6 +187,31 @@ def test_a_result_that_is_closed_in_time_leaves_no_trace(hold):
     ]
 
 
+def test_a_pattern_gives_the_same_names_on_every_system():
+    Path("subs/lr=1").mkdir(parents=True)
+    Path("subs/lr=1/a.py").write_text("def f(seen): return seen['action_mask'].argmax()")
+    assert list(evaluate(f"{Path('subs/lr=1/*.py')}:f", deals=2)) == ["subs/lr=1/a.py:f"]
+
+
+def test_a_tilde_that_starts_no_users_name_is_part_of_the_name(cli):
+    assert cli(*EVALUATE, "--json=~old.json")[0] == 0
+    assert names_in(".") == {"~old.json"} and list(load_result("~old.json")) == ["café"]
+
+
+def test_a_name_that_the_system_does_not_take_is_refused_before_the_play(cli):
+    name = "what?.csv" if sys.platform == "win32" else f"new/{'x' * 300}.csv"
+    status, out, err = cli(*EVALUATE, f"--csv={name}")
+    assert (status, out) == (2, "") and f"cannot write {name}" in err and not [*Path().iterdir()]
+
+
+def test_a_closed_pipe_is_no_error():
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = subprocess.run([*PYRAMID, "--help"], stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (141, b"")
+
+
 @pytest.mark.parametrize("form", ["json", "csv", "markdown", "html"])
 def test_redirected_output_has_the_bytes_of_a_file(form, monkeypatch):
     assert main([*EVALUATE, "--json=r.json"]) == 0
@@ -235,20 +259,6 @@ def test_an_agent_that_uses_a_compiled_part_of_python_reaches_workers():
         "import unicodedata\ndef f(seen): return seen['action_mask'].argmax(unicodedata.digit('0'))"
     )
     assert not evaluate("me.py:f", deals=4, jobs=2).errors
-
-
-def is_alive(process):
-    try:
-        return process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
-
-
-def wait_until(is_so, seconds):
-    deadline = time.monotonic() + seconds
-    while not is_so():
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
 
 
 @pytest.mark.slow

@@ -3,7 +3,9 @@
 import errno
 import itertools
 import os
+import re
 import secrets
+import shutil
 import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -37,8 +39,14 @@ class InUseError(PermissionError):
 
 
 def expanded(path: PathLike) -> Path:
-    """With `~` as the home folder. `Path.expanduser` would fail on a name such as `~old.py`."""
-    return Path(os.path.expanduser(path))  # noqa: PTH111
+    return Path(with_home(os.fspath(path)))
+
+
+def with_home(path: str) -> str:
+    """With `~` as the home folder. A name such as `~old.py` stays, unless a user has it."""
+    first = re.split(r"[/\\]", path)[0]
+    is_home = first == "~" or os.path.isdir(os.path.expanduser(first))  # noqa: PTH111, PTH112
+    return os.path.expanduser(path) if is_home else path  # noqa: PTH111
 
 
 def absolute(path: PathLike) -> Path:
@@ -131,10 +139,16 @@ def check_writable(path: PathLike) -> None:
     if not is_stream(path):
         target = _file_at(path)
         folder = next(parent for parent in target.parents if parent.exists())
-        if not folder.is_dir() or not os.access(folder, os.W_OK):
+        if not folder.is_dir():
             raise StorageError(f"cannot write {path}: {folder} is not a writable folder")
-        for name in target.relative_to(folder).parts:
-            (folder / name).exists()  # It raises if the name is too long.
+        # Only a try tells which names a file system takes, and what Windows permits.
+        trial = folder / f".{secrets.token_hex(4)}"
+        try:
+            (trial / target.relative_to(folder)).mkdir(parents=True)
+        except OSError as error:
+            raise StorageError(f"cannot write {path}: {error.strerror}") from None
+        finally:
+            shutil.rmtree(trial, ignore_errors=True)
     elif not os.access(expanded(path), os.W_OK):
         raise StorageError(f"cannot write {path}: it is not open for writing")
 

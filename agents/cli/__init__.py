@@ -14,7 +14,7 @@ from typing import Any
 from pyramid_env._support.errors import InputError
 from pyramid_env._support.terminal import enable_ansi
 
-from .console import discard, report, report_error
+from .console import discard, is_closed_pipe, report, report_error
 from .signals import as_interrupts
 
 COMMANDS = {
@@ -42,9 +42,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         except KeyboardInterrupt as stop:
             report("interrupted")
             return _SIGNALLED + next(iter(stop.args), signal.SIGINT)
-        except BrokenPipeError:
-            return _PIPE_CLOSED
         except (InputError, OSError, MemoryError) as error:
+            if is_closed_pipe(error):
+                return _PIPE_CLOSED
             report_error(error)
             return AGENT_FAILED if isinstance(error, ChildProcessError) else BAD_INPUT
         finally:

@@ -1,6 +1,7 @@
 """Talking to the terminal. Results go to standard output, and all else to standard error."""
 
 import contextlib
+import errno
 import functools
 import os
 import sys
@@ -37,6 +38,12 @@ def _cause(error: Exception) -> str:
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
     return str(error) or "out of memory"
+
+
+def is_closed_pipe(error: Exception) -> bool:
+    """Windows says only that an argument is invalid, and names no file."""
+    on_windows = OSError(errno.EINVAL, os.strerror(errno.EINVAL))
+    return isinstance(error, BrokenPipeError) or str(error) == str(on_windows)
 
 
 def discard(stream: TextIO) -> None:

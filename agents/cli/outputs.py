@@ -9,8 +9,15 @@ from pathlib import Path
 
 from pyramid_env._support.errors import InputError
 
-from .._support.files import PathLike, check_writable, encoded, expanded, write_atomically
-from .console import STANDARD_STREAM, report_error
+from .._support.files import (
+    PathLike,
+    check_writable,
+    encoded,
+    expanded,
+    with_home,
+    write_atomically,
+)
+from .console import STANDARD_STREAM, is_closed_pipe, report_error
 
 _STDOUT, _STDERR = 1, 2
 
@@ -21,7 +28,7 @@ class OutputPath:
     def __init__(self, typed: str) -> None:
         self._typed, self.is_stdout = typed, typed == STANDARD_STREAM
         # As text, since a `Path` drops the last slash of a folder's name.
-        self._absolute = os.path.join(Path.cwd(), os.path.expanduser(typed))  # noqa: PTH111, PTH118
+        self._absolute = os.path.join(Path.cwd(), with_home(typed))  # noqa: PTH118
 
     def __fspath__(self) -> str:
         return self._absolute
@@ -61,9 +68,9 @@ def write_all(writers: Iterable[Callable[[], object]]) -> None:
             write()
         except Exception as error:
             failures.append(error)
-    failures.sort(key=lambda e: (isinstance(e, BrokenPipeError), isinstance(e, OSError)))
+    failures.sort(key=lambda e: (is_closed_pipe(e), isinstance(e, OSError)))
     for other in failures[1:]:
-        if not isinstance(other, BrokenPipeError):
+        if not is_closed_pipe(other):
             report_error(other)
     if failures:
         raise failures[0]

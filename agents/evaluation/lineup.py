@@ -148,7 +148,7 @@ def _members(group: str, sources: Iterable[Any]) -> list[Listed]:
 def _entries(name: str, source: Any, group: str | None) -> Iterator[Listed]:
     if isinstance(source, Path) and (runs := runs_in_folder(expanded(source))):
         for run in runs:
-            yield from _entries(_checked_name(str(run)), run, group or name)
+            yield from _entries(_checked_name(run.as_posix()), run, group or name)
     elif isinstance(source, Path):
         yield Listed(Entry(name, str(absolute(source)), group), source)
     elif not isinstance(source, str) or source in OURS:

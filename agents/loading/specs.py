@@ -12,6 +12,7 @@ folder.
 """
 
 import glob
+import os
 from collections.abc import Container, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -74,7 +75,10 @@ def read_spec(spec: str | Path, built_in: Container[str]) -> Spec:
     if spec.endswith(".py") and not users:
         raise InputError(f"name the agent in that file: {spec}:Name")
     path = absolute(spec)
-    return users if users and not path.exists() else RunSpec(path, spec)
+    # Windows finds `net.py:P@a/../b` wherever it finds b, so the folders must be there too.
+    if users and not all(map(Path.exists, (path, *path.parents))):
+        return users
+    return RunSpec(path, spec)
 
 
 def split_name(text: str) -> tuple[str, str]:
@@ -82,7 +86,7 @@ def split_name(text: str) -> tuple[str, str]:
     name, equals, spec = text.partition("=")
     # Neither runs/lr=0.1 nor net.py:Player@lr=0.1.pt is a `name=spec`.
     exists = expanded(_run_and_class(text)[0]).exists()
-    is_path = exists or "/" in name or _path_given_to_class(name) is not None
+    is_path = exists or {"/", os.sep} & {*name} or _path_given_to_class(name) is not None
     return (name, spec) if equals and name and not is_path else (text, text)
 
 
@@ -92,7 +96,7 @@ def matches(spec: str) -> dict[str, str]:
     if network:
         return {f"{name}@{network}": f"{run}@{network}" for name, run in matches(runs).items()}
     if spec and (runs_inside := runs_in_folder(expanded(spec))):
-        return {str(run): str(run) for run in runs_inside}
+        return {run.as_posix(): run.as_posix() for run in runs_inside}
     pattern = _path_given_to_class(spec)
     if pattern is None:
         if expanded(spec).exists() or expanded(spec.rpartition(":")[0] or spec).is_file():
@@ -145,7 +149,9 @@ def _run_and_class(spec: str) -> tuple[str, UserSpec | None]:
 
 
 def _paths(pattern: str) -> list[str]:
-    return sorted(glob.glob(str(expanded(pattern))))  # noqa: PTH207 - It may be absolute.
+    """With forward slashes, so that agents get the same names on every system."""
+    found = glob.glob(str(expanded(pattern)))  # noqa: PTH207 - It may be absolute.
+    return sorted(Path(path).as_posix() for path in found)
 
 
 def _sb3_files(spec: str) -> str | None:

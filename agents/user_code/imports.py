@@ -29,13 +29,14 @@ class Imports:
         """Any module of the user's that loads meanwhile is this agent's alone."""
         with turn():
             hidden = _take_out({*filter(is_users, self.taken_names()), *self.modules})
-            callers_path, callers_modules = sys.path.copy(), set(sys.modules)
+            callers_path, callers_modules = sys.path, set(sys.modules)
             try:
-                sys.path[:] = dict.fromkeys(self.path + callers_path)
+                # Another list, since other threads may be part way through this one.
+                sys.path = [*dict.fromkeys(self.path + callers_path)]
                 sys.modules.update(self.modules)
                 yield
             finally:
-                self.path, sys.path[:] = sys.path.copy(), callers_path
+                self.path, sys.path = sys.path, callers_path
                 new = (name for name in sys.modules.keys() - callers_modules if "." not in name)
                 self.modules = _take_out({*filter(is_users, new)})
                 sys.modules.update(hidden)

@@ -149,9 +149,12 @@ def test_a_full_disk_keeps_the_old_file_and_leaves_no_draft(cli, tmp_path, monke
 
 
 def test_a_read_only_folder_is_refused_before_the_work(cli, monkeypatch):
-    monkeypatch.setattr(os, "access", lambda *_: False)  # Permission bits do not bind root.
+    def refuse(*_):
+        raise PermissionError(errno.EACCES, "Permission denied")
+
+    monkeypatch.setattr(os, "mkdir", refuse)  # Permission bits do not bind root.
     status, out, err = cli("solve", "--json", "out/s.json")
-    assert (status, out) == (2, "") and "not a writable folder" in err
+    assert (status, out) == (2, "") and "cannot write out/s.json: Permission denied" in err
 
 
 def test_an_episode_made_by_hand_opens_as_it_was_saved(tmp_path):

@@ -1,5 +1,4 @@
 import os
-import signal
 import sys
 import threading
 import time
@@ -8,7 +7,7 @@ import joblib
 import psutil
 import pytest
 from distributed import LocalCluster
-from helpers import stored_form
+from helpers import KILL, stored_form
 
 from pyramid_agents import evaluate, load_agent, solve_many
 from pyramid_agents._support import workers
@@ -70,7 +69,7 @@ def test_a_cluster_gives_the_same_result_though_a_worker_is_killed(cluster, user
 
     def kill_once(name, done, total):
         if done == 500:
-            os.kill(victim, signal.SIGKILL)
+            os.kill(victim, KILL)
 
     agents = {"mine": users_agent, "random": "random", "oracle": "oracle"}
     remote = evaluate(
@@ -123,7 +122,7 @@ def test_workers_that_are_threads_leave_standard_output_alone(library):
 
 class Fatal:
     def act(self, observations):
-        os.kill(os.getpid(), signal.SIGKILL)
+        os.kill(os.getpid(), KILL)
 
 
 def test_an_agent_that_kills_its_worker_fails_alone():

@@ -4,7 +4,7 @@ import subprocess
 from datetime import date
 
 import pytest
-from helpers import DEAL_0, PYRAMID, ROOT, run_python
+from helpers import DEAL_0, PYRAMID, ROOT, needs_dev, run_python
 from PIL import Image
 
 from pyramid_agents import load_episode
@@ -35,8 +35,8 @@ from pyramid_env import Deck, Game, solve
         ("evaluate --jobs 0", "jobs"),
         ("evaluate --json .", "is a folder"),
         ("evaluate --json new/", "a folder's name"),
-        (f"evaluate --csv new/{'x' * 300}", "too long"),
-        ("evaluate --csv /dev/fd/987", "not open for writing"),
+        (f"evaluate --csv new/{'x' * 300}", "cannot write new/x"),
+        pytest.param("evaluate --csv /dev/fd/987", "not open for writing", marks=needs_dev),
         ("evaluate --json a --csv a/b", "two outputs"),
         ("evaluate --agents greedy,guide --differ greedy,gide --json a", "not 'gide'"),
         ("watch --agent greedy --gif new/", "a folder's name"),
@@ -197,6 +197,7 @@ def test_a_closed_pipe_ends_quietly():
     assert process.returncode == 141
 
 
+@needs_dev
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")  # noqa: PTH110
 def test_a_full_standard_output_is_an_error_with_no_traceback():
     with open("/dev/full", "w") as full:  # noqa: PTH123
@@ -221,6 +222,7 @@ def test_a_failing_adviser_does_not_end_the_game(cli, tmp_path, answer):
     assert status == 0 and "the adviser failed" in out and "Last: remove K" in out
 
 
+@needs_dev
 def test_a_name_for_standard_output_is_added_to_and_never_replaced(tmp_path):
     (tmp_path / "log").write_text("earlier\n")
     with (tmp_path / "log").open("a") as log:

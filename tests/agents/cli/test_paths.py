@@ -20,13 +20,6 @@ class A:
 """
 
 
-@pytest.fixture
-def home(cli, tmp_path, monkeypatch):
-    monkeypatch.setenv("HOME", str(tmp_path / "home"))
-    Path("home").mkdir()
-    return tmp_path / "home"
-
-
 @pytest.mark.parametrize(
     "command",
     [

@@ -2,6 +2,7 @@ import csv
 import json
 import re
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -140,11 +141,12 @@ def test_a_pattern_groups_runs(cli, tmp_path):
 
 
 def test_a_users_file_module_and_copy_of_guide_stand_in_the_table(cli, tmp_path):
-    (tmp_path / "a:b").mkdir()
-    for path in ("a:b/random.py", "my_module.py"):
+    with_colon = tmp_path / "a" if tmp_path.drive else Path("a:b")  # As in a drive's name.
+    with_colon.mkdir()
+    for path in (with_colon / "random.py", "my_module.py"):
         (tmp_path / path).write_text(FIRST_LEGAL)
     shutil.copy(ROOT / "agents/heuristics/guide.py", tmp_path)
-    specs = ["a:b/random.py:Mine", "my_module:Mine", "guide.py:GuideAgent", "guide"]
+    specs = [f"{with_colon}/random.py:Mine", "my_module:Mine", "guide.py:GuideAgent", "guide"]
     status, out, _ = cli(
         "evaluate",
         "--agents",

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 import safetensors.torch
-from helpers import DATA, stored_form
+from helpers import DATA, link, stored_form
 
 from pyramid_agents import add_agents, evaluate, load_result, merge_results
 from pyramid_agents.loading.fingerprints import fingerprint
@@ -39,9 +39,9 @@ def write_seeds(folder, mark=""):
 @pytest.fixture(autouse=True)
 def seeds(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("HOME", str(tmp_path))
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path))
     write_seeds(".")
-    Path("link").symlink_to("s")
     shutil.copytree("s", "copy")
 
 
@@ -61,6 +61,8 @@ def reopened(result, is_former):
 
 @pytest.mark.parametrize("again", ["{}/s/*", "~/s/*", "link/*", "copy/*", "s/../s/*"])
 def test_another_spelling_adds_no_run(again):
+    if again == "link/*":
+        link("link", "s")
     again, first = again.format(Path.cwd()), playing("s/*")
     for repeat in (
         lambda: playing("s/*", again),

@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from helpers import PYRAMID, stored_form
+from helpers import PYRAMID, link, stored_form
 
 from pyramid_agents import add_agents, evaluate, load_result
 from pyramid_agents.evaluation import saving
@@ -63,18 +63,18 @@ def test_after_a_kill_the_named_file_goes_on(cli):
 
 
 @pytest.mark.parametrize("other", ["evaluate --load=r.json", "evaluate --deals=9", "suite --quick"])
-def test_a_second_command_is_refused_the_file(cli, other):
-    Path("link.json").symlink_to("r.json")
+@pytest.mark.parametrize("name", ["r.json", "link.json"])
+def test_a_second_command_is_refused_the_file(cli, other, name):
+    if name == "link.json":
+        link(name, "r.json")
     said = []
     evaluate(
         "greedy",
         deals=9,
         out="r.json",
-        on_progress=lambda *_: said.append(
-            cli(*other.split(), "--agents=guide", "--json=link.json")
-        ),
+        on_progress=lambda *_: said.append(cli(*other.split(), "--agents=guide", f"--json={name}")),
     )
-    assert said == [(2, "", "error: another evaluation is writing link.json\n")]
+    assert said == [(2, "", f"error: another evaluation is writing {name}\n")]
     assert list(load_result("r.json")) == ["greedy"]
 
 

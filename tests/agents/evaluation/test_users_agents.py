@@ -69,6 +69,8 @@ def test_a_pattern_as_the_baseline_is_added(weights):
 @pytest.mark.parametrize("file", ["lr=0.1.pt", "a:b@c.pt", "model.zip", "seed[0].pt", "w.py"])
 @pytest.mark.parametrize("source", ["net.py", "x:y@z/net.py"])
 def test_paths_may_hold_the_signs_of_a_spec(cli, source, file):
+    if Path(source).drive or Path(file).drive:
+        pytest.skip("Windows has no colon in a file's name")
     Path(source).parent.mkdir(exist_ok=True)
     Path(source).write_text(PLAYER)
     Path(file).write_text("last")

@@ -9,14 +9,12 @@ import time
 import numpy as np
 import pytest
 import torch
-from helpers import PYRAMID, TINY, flags_of, generator_states, tiny
+from helpers import KILL, PYRAMID, TINY, flags_of, generator_states, tiny
 
 from pyramid_agents import Soap, StorageError, evaluate, load_agent, train
 from pyramid_agents.learning import trainer
 from pyramid_agents.learning.runs import checkpoints
 from pyramid_agents.learning.runs.checkpoints import load_checkpoint
-
-SIGNALS = [signal.SIGINT, signal.SIGTERM, signal.SIGKILL]
 
 
 def latest(folder):
@@ -45,10 +43,10 @@ def press_ctrl_c(*_):
     signal.raise_signal(signal.SIGINT)
 
 
-@pytest.mark.parametrize("stop", SIGNALS, ids=lambda stop: stop.name)
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, KILL])
 @pytest.mark.slow
 def test_a_stopped_command_keeps_its_work_and_resumes(stop, tmp_path, cli):
-    folder, seconds = tmp_path / "run", 0 if stop == signal.SIGKILL else 60
+    folder, seconds = tmp_path / "run", 0 if stop == KILL else 60
     flags = flags_of(TINY | {"steps": 10**8, "checkpoint_seconds": seconds, "out": folder})
     with subprocess.Popen(
         [*PYRAMID, "train", *flags], stderr=subprocess.PIPE, text=True
@@ -67,7 +65,7 @@ def test_a_stopped_command_keeps_its_work_and_resumes(stop, tmp_path, cli):
         finally:
             process.kill()
     assert "Traceback" not in said
-    assert (f"pyramid train --resume --out {folder}" in said) == (stop != signal.SIGKILL)
+    assert (f"pyramid train --resume --out {folder}" in said) == (stop != KILL)
     assert latest(folder).progress.steps > 0 and not evaluate([folder], deals=5).errors
     goal = latest(folder).progress.steps + 256
     assert cli("train", "--resume", "--out", "run", "--steps", goal)[0] == 0
@@ -119,7 +117,7 @@ def killed_while_writing(path):
         "os.fsync = lambda _: os.kill(os.getpid(), 9)\n"
         "write_atomically(sys.argv[1], 'half')"
     )
-    assert subprocess.run([sys.executable, "-c", code, path]).returncode == -signal.SIGKILL
+    assert abs(subprocess.run([sys.executable, "-c", code, path]).returncode) == KILL
     assert list(path.parent.glob("*.tmp"))
 
 

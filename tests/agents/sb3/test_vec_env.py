@@ -7,7 +7,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import data_equivalence
-from helpers import mixed_observations, random_legal
+from helpers import START_METHODS, mixed_observations, random_legal
 from sb3_contrib import MaskablePPO, RecurrentPPO
 from sb3_contrib.common.maskable.evaluation import evaluate_policy
 from sb3_contrib.common.maskable.utils import get_action_masks
@@ -159,7 +159,7 @@ def test_a_model_trained_on_vectors_plays_from_its_file(obs_type, convert, memor
     assert agent.act(seen).tolist() == wanted.tolist()
 
 
-@pytest.mark.parametrize("method", ["fork", "spawn"])
+@pytest.mark.parametrize("method", START_METHODS)
 @pytest.mark.slow
 def test_masks_work_under_subproc_vec_env(method):
     remote = SubprocVecEnv(

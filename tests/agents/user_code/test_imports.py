@@ -13,6 +13,7 @@ import pytest
 from helpers import PYRAMID, ROOT, mixed_observations
 
 from pyramid_agents import evaluate, load_agent, play_episode
+from pyramid_agents.user_code.imports import Imports
 from pyramid_agents.user_code.libraries import is_users
 
 JOBS = [1, pytest.param(2, marks=pytest.mark.slow)]
@@ -188,6 +189,13 @@ def test_a_timeout_changes_nothing_for_cached_kernels_or_an_agents_own_generator
     )
     timed, plain = (evaluate("me.py:f", "mini", 300, timeout=each) for each in (600, None))
     assert timed.entries[0].games.moves == plain.finished[0].games.moves
+
+
+def test_a_search_of_the_path_in_another_thread_misses_no_folder():
+    with Imports(["mine"], {}).entered():
+        search = iter(sys.path)
+        assert next(search) == "mine"
+    assert set(search) == set(sys.path)
 
 
 def test_evaluations_in_threads_keep_their_helpers_apart():

@@ -65,7 +65,7 @@ def test_worker_processes_give_the_same_texts(options):
         with contextlib.closing(envs):
             return [(*envs.reset(seed=0)[0],), (*envs.step(("draw", "pass"))[0],)]
 
-    makers = [text_env] * 2
+    makers = [lambda: TextPlay(gym.make(ENV_IDS["mini"]))] * 2  # A new process lacks this module.
     assert texts(AsyncVectorEnv(makers, **options)) == texts(SyncVectorEnv(makers))
 
 

@@ -1,12 +1,11 @@
 import copy
-import os
 
 import gymnasium as gym
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import data_equivalence
 from gymnasium.vector import AutoresetMode
-from helpers import DEAL_0, plain, random_legal, run_python
+from helpers import DEAL_0, START_METHODS, needs_fork, plain, random_legal, run_python
 
 from pyramid_env import DRAW, Game, IllegalActionError, PyramidVectorEnv, select_rows
 
@@ -53,7 +52,7 @@ def test_it_equals_sync_vector_env(mode, options):
     assert_same_play(native, looped, 260)
 
 
-@pytest.mark.parametrize("context", ["fork", "spawn"])
+@pytest.mark.parametrize("context", START_METHODS)
 def test_it_equals_async_vector_env(context):
     remote = gym.make_vec(ID, 2, "async", vector_kwargs={"context": context})
     try:
@@ -67,7 +66,7 @@ def test_threads_give_identical_results():
     assert_same_play(PyramidVectorEnv(threads=3, **options), PyramidVectorEnv(**options), 25)
 
 
-@pytest.mark.skipif(not hasattr(os, "fork"), reason="Windows has no fork")
+@needs_fork
 def test_threads_work_after_a_fork_and_leave_torch_alone():
     pytest.importorskip("torch")
     run_python("""

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 import pytest
-from helpers import PYRAMID
+from helpers import PYRAMID, is_alive, wait_until
 
 from pyramid_agents import evaluate, load_result
 from pyramid_agents.heuristics import GreedyAgent
@@ -56,25 +56,11 @@ def running(command, **streams):
                 os.killpg(process.pid, signal.SIGKILL)
 
 
-def wait_until(is_so, seconds=200):
-    deadline = time.monotonic() + seconds
-    while not is_so():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-
-
-def is_alive(process):
-    try:
-        return process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
-
-
 def stop(process, number, senders):
     """Signal it, see that its workers end too, and return its standard error."""
     children = psutil.Process(process.pid).children(recursive=True)
     for send in senders:
-        send(process.pid, number)
+        getattr(os, send)(process.pid, number)
     said = process.communicate(timeout=100)[1]
     wait_until(lambda: not any(map(is_alive, children)))
     assert len(children) >= 2 and process.returncode == 128 + number and "Traceback" not in said
@@ -84,7 +70,7 @@ def stop(process, number, senders):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("number", "senders"),
-    [(signal.SIGINT, [os.killpg]), (signal.SIGTERM, [os.kill, os.killpg])],
+    [(signal.SIGINT, ["killpg"]), (signal.SIGTERM, ["kill", "killpg"])],
     ids=["Ctrl-C", "timeout"],
 )
 def test_a_signal_keeps_the_finished_agents_and_the_rest_can_be_added(cli, number, senders):
@@ -110,7 +96,7 @@ def test_a_signal_keeps_the_finished_agents_and_the_rest_can_be_added(cli, numbe
 def test_sigterm_keeps_the_solutions_so_far():
     with running("solve --deals 100000000 --jobs 2 --json s.json") as process:
         process.stdout.readline()
-        said = stop(process, signal.SIGTERM, [os.kill])
+        said = stop(process, signal.SIGTERM, ["kill"])
     document = json.loads(Path("s.json").read_text())
     deals = [result["deal"] for result in document["results"]]
     assert document["partial"] and deals == list(range(len(deals))) != [] and "partial" in said
@@ -199,6 +185,7 @@ def test_closed_pipes_lose_no_file(command):
     assert document["partial"] and (document.get("results") or document["agents"][0]["wins"])
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no file names of raw bytes")
 def test_text_that_is_not_valid_loses_nothing(cli):
     me = agent_that(r"raise OSError('no \udcff')")
     odd = os.fsdecode(b"\xff.py")

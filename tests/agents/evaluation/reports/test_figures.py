@@ -100,7 +100,7 @@ def test_shipped_agents_greedy_and_the_ceiling_follow_the_runs_rules_and_deals(o
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ("open standard", "cannot mix rules: open/curve.csv has open-stock"),
+        ("open standard", f"cannot mix rules: {Path('open/curve.csv')} has open-stock"),
         ("standard open/curve.csv", "cannot mix rules"),
         ("open --rules one-pass", "the figure has one-pass"),
         ("open dqn", "no dqn weights ship for open-stock"),

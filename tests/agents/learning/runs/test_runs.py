@@ -28,7 +28,7 @@ def run(tmp_path):
 def test_a_run_folder_holds_its_config_weights_logs_and_curve(run, with_pictures):
     described = json.loads((run / "config.json").read_text())
     assert (described["format"], described["algo"], described["config"]["seed"]) == (3, "value", 0)
-    assert described["versions"]["torch"] == torch.__version__
+    assert described["versions"]["torch"] in (torch.__version__, torch.__version__.split("+")[0])
     validations = latest(run).progress.validations
     assert [point.steps for point in validations] == [0, 256, 512]
     best = max(reversed(validations), key=lambda point: point.win_rate)
@@ -123,8 +123,7 @@ def test_a_folder_of_other_things_is_refused(name, tmp_path):
     assert contents(tmp_path) == {tmp_path / name: b"{}"}
 
 
-def test_a_tilde_is_the_home_folder_for_a_new_run_and_a_resumed_one(cli, tmp_path, monkeypatch):
-    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+def test_a_tilde_is_the_home_folder_for_a_new_run_and_a_resumed_one(cli, tmp_path, home):
     assert train("value", out="~/r", **TINY) == tmp_path / "home/r"
     train(out="~/r", resume=True, steps=768)
     assert cli("train", "--resume", "--out=~/r", "--steps", 1024)[0] == 0
