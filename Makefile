@@ -6,8 +6,9 @@ VENV := .venv
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --constraint constraints.txt
 EXAMPLES := .venv-examples
+WINDOWS_TESTS ?= -m "not slow"
 
-.PHONY: run test test-slow test-page test-jax lint docs examples bench results install install-examples torch
+.PHONY: run test test-slow test-page test-jax test-windows test-pythons lint docs examples bench results install install-examples torch
 
 # Each command may compile more, but only the first says so.
 run: install
@@ -30,6 +31,12 @@ test-page: install
 
 test-jax: install-examples
 	$(EXAMPLES)/bin/pytest tests/env/jax tests/agents/_support/test_padding.py
+
+test-windows:
+	scripts/windows_python.sh -m pytest -rfEs $(WINDOWS_TESTS)
+
+test-pythons:
+	scripts/check_pythons.sh
 
 # mypy finds agents/ under its installed name through a link.
 lint: install
