@@ -12,6 +12,8 @@ _ROOT = Path(__file__).parent.parent
 def main() -> None:
     lines = (_ROOT / "constraints.txt").read_text(encoding="utf-8").splitlines()
     pins = [Requirement(line) for line in lines if not line.startswith("#")]
+    # The lowest Stable-Baselines3 brings pandas, whose pin needs a later NumPy than our lowest.
+    pins = [pin for pin in pins if pin.name != "pandas"]
     project = tomllib.loads((_ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     for needed in map(Requirement, project["dependencies"]):
         bounds = [each.version for each in needed.specifier if each.operator == ">="]
