@@ -10,11 +10,8 @@ from itertools import starmap
 from pathlib import Path
 
 import numpy as np
-from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
-from pyramid_agents import Result, evaluate, load_agent, markdown, pretrained, save_chart
-from pyramid_agents._support import figures
+from pyramid_agents import Result, evaluate, markdown, pretrained, save_chart
 from pyramid_agents._support.files import write_atomically
 from pyramid_agents._support.workers import Workers
 from pyramid_agents.evaluation.entries import Games
@@ -25,20 +22,19 @@ from pyramid_agents.evaluation.suite.protocol import GAMES
 from pyramid_agents.evaluation.suite.reports import score_table
 from pyramid_agents.evaluation.suite.scoring import Suite
 from pyramid_agents.learning.config import Config
-from pyramid_agents.learning.runs.checkpoints import Checkpoint, load_checkpoint
-from pyramid_agents.learning.runs.curve import curves_png, draw_curve, frame_curves
+from pyramid_agents.learning.runs.checkpoints import load_checkpoint
+from pyramid_agents.learning.runs.curve import curves_png
 from pyramid_agents.learning.runs.starting import new_config
 from pyramid_agents.loading.given import UNTRAINED
-from pyramid_agents.play.rollout import Played, win_rate
+from pyramid_agents.play.rollout import Played
 from pyramid_agents.play.stored_moves import Moves
-from pyramid_env import PRESETS, Deck, Game, decks_of_deals, render_image, split_deals
+from pyramid_env import PRESETS, Deck, decks_of_deals
 
 from .pages import fill, points, table
+from .pictures import draw_baselines, draw_game, draw_regret, greedy_rate
 
 DEALS = dict.fromkeys(PRESETS, 10_000) | {name: game.test_deals for name, game in GAMES.items()}
 SMALL_GAMES = [name for name, game in GAMES.items() if game.by_regret]
-BASELINE = Path(pretrained.__file__).with_name("ppo-baseline")
-MINI_SEEDS = Path(__file__).with_name("seeds") / "mini"
 GIVEN = {
     **{name: UNTRAINED[name].given for name in ("random", "greedy", "guide")},
     "ppo-mlp": "rewards",
@@ -46,7 +42,9 @@ GIVEN = {
     "ppo-cards": "rewards",
     "dqn": "rewards, hand-made features",
     "ppo": "rewards, hand-made features",
-    "value": "rewards, hand-made features",
+    "value": "rewards, what each removal leads to, hand-made features",
+    "value-baseline": "rewards, what each removal leads to",
+    "value-cards": "rewards, what each removal leads to",
     "taught": "labels from search",
     **{name: UNTRAINED[name].given for name in ("planner", "optimal")},
     "oracle": "search, the order of the stock",
@@ -57,7 +55,7 @@ GIVEN = {
 def play(preset: str) -> Result:
     agents = {name: name for name in ["planner", *default_agents(PRESETS[preset])]}
     if preset in GAMES:
-        agents["ppo-baseline"] = "ppo-baseline"
+        agents |= {name: name for name in pretrained.BASELINES}
     if preset in SMALL_GAMES:
         result = evaluate(
             agents | {"optimal": "optimal"}, preset, DEALS[preset], regret=True, jobs=-1
@@ -94,10 +92,15 @@ def suite(docs: Path) -> str:
     ]
     header = ["Agent", "Given", "Suite score", "Wins under `standard`"]
     fill(docs.parent / "README.md", "suite", table(header, rows, text_columns=2))
-    first = load_checkpoint(BASELINE / "mini/seed0.safetensors").config
-    command = command_of(first).replace("--rules mini", "--suite --seeds 3")
+    draw_baselines(docs / "baselines.png")
+    commands = "".join(map(_command_of_baseline, pretrained.BASELINES))
     scored = markdown_of(score_table(played)._replace(notes=[]))
-    return f"{scored}\nThis command trains `ppo-baseline`:\n\n```text\n{command}\n```\n"
+    return f"{scored}\nThese commands train the two baselines:\n\n```text\n{commands}```\n"
+
+
+def _command_of_baseline(name: str) -> str:
+    first = load_checkpoint(pretrained.seeds_of(name, PRESETS["mini"])[0]).config
+    return command_of(first).replace("--rules mini", "--suite --seeds 3") + "\n"
 
 
 def ladder(docs: Path) -> str:
@@ -136,28 +139,6 @@ def losses(docs: Path) -> str:
     return markdown(result, why=True).removeprefix(markdown(result)).lstrip()
 
 
-def draw_regret(path: Path, greedy: float) -> None:
-    mini = PRESETS["mini"]
-    runs = {
-        "ppo-cards, 3 seeds": sorted(MINI_SEEDS.iterdir()),
-        "value": [pretrained.required_weights("value", mini)],
-        "taught, from one-pass": [pretrained.required_weights("taught", mini)],
-    }
-    figure = Figure(figsize=(figures.WIDTH_INCHES, 4), layout="constrained")
-    axes, legend = figure.subplots(), {}
-    for (name, files), colour, marker in zip(runs.items(), figures.COLOURS, "os^", strict=False):
-        for file in files:
-            curve = load_checkpoint(file).progress.validations
-            steps, regrets = np.array([(point.steps, point.regret) for point in curve]).T
-            legend[name] = draw_curve(axes, steps, regrets, name, colour, marker)
-    legend["greedy"] = axes.axhline(greedy, **figures.GREEDY_LINE)
-    frame_curves(axes, "mini rules", int(axes.dataLim.xmax))
-    axes.set(ylim=(0.001, 1), yscale="log", ylabel="regret on validation deals")
-    axes.yaxis.set_major_formatter(PercentFormatter(1, 1))
-    figures.add_legend(figure, [(line, name) for name, line in legend.items()])
-    write_atomically(path, figures.figure_bytes(figure, "png", 120))
-
-
 def weights(docs: Path) -> str:
     shipped = [
         (name, load_checkpoint(path))
@@ -165,7 +146,9 @@ def weights(docs: Path) -> str:
         for name in pretrained.SHIPPED
         if (path := pretrained.weights_for(name, rules))
     ]
-    curves = [(each.config, each.progress.validations, _greedy_rate(each)) for _, each in shipped]
+    curves = [
+        (each.config, each.progress.validations, greedy_rate(each.config)) for _, each in shipped
+    ]
     write_atomically(docs / "curves.png", curves_png(curves))
     rows = [
         [
@@ -177,12 +160,6 @@ def weights(docs: Path) -> str:
         for name, each in shipped
     ]
     return table(["Agent", "Command", "Taken at step", "Minutes to there"], rows, text_columns=2)
-
-
-def _greedy_rate(checkpoint: Checkpoint) -> float:
-    config = checkpoint.config
-    deals = split_deals("validation", config.validation_deals)
-    return win_rate(load_agent("greedy"), config.rules, deals)
 
 
 def command_of(config: Config) -> str:
@@ -203,13 +180,6 @@ def command_of(config: Config) -> str:
 def _flag(name: str, value: object) -> str:
     name = name.replace("_", "-")
     return f"--{'no-' * (not value)}{name}" if isinstance(value, bool) else f"--{name} {value}"
-
-
-def draw_game(path: Path) -> None:
-    game = Game(deal=0)
-    for action in (9, 3, 45):
-        game.play(action)
-    render_image(game.view()).save(path)
 
 
 if __name__ == "__main__":

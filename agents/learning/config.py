@@ -206,7 +206,7 @@ class ValueConfig(RewardConfig):
     algo: ClassVar[str] = "value"
     learner: ClassVar[str] = "value:make_learner"
     card_defaults: ClassVar[dict[str, Any]] = {
-        "steps": 500_000,
+        "steps": 400_000,
         "width": 32,
         "depth": 4,
         "optimizer": "soap",

@@ -12,10 +12,11 @@ SHIPPED = {
     "dqn": {"algo": "dqn"},
     "ppo": {"algo": "ppo"},
     "value": {"algo": "value"},
+    "value-cards": {"algo": "value", "policy": "cards"},
     "taught": {"algo": "taught"},
 }
 # Groups of seeds, each laid out as `pyramid train --suite --seeds` does.
-BASELINES = ("ppo-baseline",)
+BASELINES = ("ppo-baseline", "value-baseline")
 
 
 def seeds_of(baseline: str, rules: Rules) -> list[Path]:

@@ -17,9 +17,10 @@ class Arguments(ResultOptions):
     """Compare agents on the same deals. An output's path may be - for standard output."""
 
     agents: Maybe[str] = None
-    """Joined by commas: random, greedy, guide, dqn, ppo, value, ppo-mlp, ppo-cards, taught,
-    planner, planner@EFFORT, optimal, oracle, ppo-baseline, a run folder or checkpoint,
-    file.py:name, module:Name, file.py:Name@weights.pt, sb3:model.zip or sb3+skip:model.zip.
+    """Joined by commas: random, greedy, guide, dqn, ppo, value, ppo-mlp, ppo-cards, value-cards,
+    taught, planner, planner@EFFORT, optimal, oracle, ppo-baseline, value-baseline, a run folder or
+    checkpoint, file.py:name, module:Name, file.py:Name@weights.pt, sb3:model.zip or
+    sb3+skip:model.zip.
     name=spec names one; name=runs/ppo-* or name=file.py:Name@weights/*.pt groups several; and
     subs/*.py:name gives each file a row. By default, all that ship but the planner, optimal and
     the baselines."""

@@ -27,6 +27,10 @@ FLOORS = {
     "taught-overlap": (500, 381),
     "taught-small": (500, 229),
     "taught-standard": (500, 291),
+    "value-cards-mini": (500, 385),
+    "value-cards-one-pass": (3000, 48),
+    "value-cards-small": (500, 230),
+    "value-cards-standard": (500, 296),
     "value-clear-all": (500, 19),
     "value-mini": (500, 385),
     "value-one-pass": (3000, 39),
@@ -52,6 +56,13 @@ def test_a_baseline_has_three_seeds_for_each_game_of_the_suite(name):
         configs = [load_checkpoint(path).config for path in pretrained.seeds_of(name, rules)]
         expected = [(rules, seed, 1_000_000) for seed in range(3) if preset in GAMES]
         assert [(each.rules, each.seed, each.steps) for each in configs] == expected
+
+
+def test_the_baselines_play_by_name_and_rank_as_the_manual_says():
+    names = ["greedy", *pretrained.BASELINES]
+    result = evaluate(names, "mini", 300, split="validation", regret=True)
+    greedy, ppo, value = (result[name].regret for name in names)
+    assert greedy > 3 * ppo > 4 * value
 
 
 @pytest.mark.parametrize("name", pretrained.SHIPPED)
