@@ -92,7 +92,7 @@ install-examples:
 
 $(EXAMPLES)/installed: pyproject.toml constraints.txt examples/requirements.txt
 	$(MAKE) torch VENV=$(EXAMPLES)
-	grep -Ev '^(filelock|gymnasium)==' constraints.txt > $(EXAMPLES)/constraints.txt
+	grep -Ev '^(filelock|gymnasium|pandas)==' constraints.txt > $(EXAMPLES)/constraints.txt
 	$(EXAMPLES)/bin/pip install --constraint $(EXAMPLES)/constraints.txt \
 		--requirement examples/requirements.txt --editable .
 	touch $@
