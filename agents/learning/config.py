@@ -227,6 +227,11 @@ class ValueConfig(RewardConfig):
     card lies, before each draw; it has defaults of its own, which --help then shows."""
     td_lambda: Share = 0.6
     """How far a target looks toward the end of the game: 0 is one step, 1 is all the way."""
+    noise: Share = 0.005
+    """With cards, the scale of Gumbel noise on the values, so that close choices are all tried."""
+    give_up: Share = 0.0
+    """Training soon leaves a game whose value is below this, and takes that value as its outcome.
+    Where wins are rare, it then spends its steps on the games that have a chance."""
 
     @property
     def network(self) -> dict[str, Any]:

@@ -16,6 +16,8 @@ from ..networks import Inputs, Network
 from ..optimizers import make_optimizer
 from .learner import OnScreening, OnUpdate, env_options, games_seed
 
+_SHARE_GIVEN_UP = 0.5  # At each step. Some games go on, so that a value that is too low is mended.
+
 
 class Step(NamedTuple):
     """The position that each game chose."""
@@ -25,6 +27,11 @@ class Step(NamedTuple):
     value: NDArray[np.float64]  # The network's estimate, or the outcome if that was known.
     ended: NDArray[np.bool_]
     outcome: NDArray[np.float64]  # Where it ended.
+
+    def cut_off(self, games: NDArray[np.bool_]) -> "Step":
+        """These games end here, and are worth what the network says."""
+        outcome = np.where(games, self.value, self.outcome)
+        return Step(self.inputs, self.learnable & ~games, self.value, self.ended | games, outcome)
 
 
 class TDLearner:
@@ -62,6 +69,9 @@ class TDLearner:
 
     def _step(self, steps_done: int) -> Step:
         step = self.play(steps_done)
+        if self.config.give_up:
+            by_lot = self.rng.random(len(step.value)) < _SHARE_GIVEN_UP
+            step = step.cut_off(by_lot & (step.value < self.config.give_up) & ~step.ended)
         if step.ended.any():
             self.observations, _ = self.games.reset(options={"reset_mask": step.ended})
         return step

@@ -15,8 +15,6 @@ from ..networks.players import CERTAIN, StopValues, ValueAgent
 from .learner import OnScreening
 from .td import Step, TDLearner
 
-_NOISE = 0.005  # The scale of Gumbel noise on the values, so that close choices are all tried.
-
 
 def make_learner(
     config: ValueConfig, network: Any, on_screening: OnScreening | None = None
@@ -63,7 +61,7 @@ class CardValueLearner(TDLearner):
         found = stops(self.observations, config.rules)
         outcomes = config.outcome(found.cards_cleared, steps_done)
         values = np.where(found.over, outcomes, expit(self.log_odds_of(found)))
-        noise = _NOISE * self.rng.gumbel(size=len(values)) * ~found.over
+        noise = config.noise * self.rng.gumbel(size=len(values)) * ~found.over
         best = best_entries(found.rows, values + noise)
         self.observations, _, terminated, _, info = self.games.step(found.actions[best])
 

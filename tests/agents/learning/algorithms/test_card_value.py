@@ -46,6 +46,25 @@ def test_a_stop_is_learned_once_and_only_when_its_card_has_turned(rules, skip_fo
     assert len(learned) > 100
 
 
+@pytest.mark.parametrize("policy", ["cards", "symmetric"])
+def test_it_gives_up_about_half_of_the_games_below_the_bound_at_their_own_value(policy):
+    def first_step(give_up):
+        options = TINY | {"policy": policy, "envs": 400, "give_up": give_up}
+        config = make_config("value", options)
+        learner = make_learner(config, first_network(config, None))
+        learner.observations, _ = learner.games.reset(seed=0)
+        learner.rng = np.random.default_rng(0)
+        return learner._step(0)
+
+    plain = first_step(0.0)
+    bound = np.median(plain.value[~plain.ended])
+    step, low = first_step(bound), ~plain.ended & (plain.value < bound)
+    left = step.ended & ~plain.ended
+    assert not (left & ~low).any() and 0.35 < left[low].mean() < 0.65
+    assert np.array_equal(step.outcome[left], plain.value[left])
+    assert np.array_equal(step.learnable, plain.learnable & ~left)
+
+
 def test_a_move_scores_as_its_best_stop_and_the_best_move_is_played(rules):
     network, observations = untrained(rules), mixed_observations(rules)
     agent, found = CardValueAgent(network, rules), stops(observations, rules)
