@@ -30,6 +30,7 @@ install_python() {
 
 steps() {
     sed -n '/^py -m venv/,/^```/ { /^```/!p }' docs/installing.md
+    # Torch has brought setuptools, which saves Wine a second build environment.
     echo 'python -m pip install --no-build-isolation -c constraints.txt -e .[test]'
 }
 

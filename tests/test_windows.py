@@ -20,6 +20,7 @@ from pyramid_agents._support.printable import command_line
 from pyramid_agents.cli import main
 from pyramid_agents.cli.train.summary import report_how_to_resume
 from pyramid_agents.evaluation.curves.sources import _from_run
+from pyramid_agents.evaluation.saving import GrowingFile
 from pyramid_agents.learning.runs.checkpoints import load_checkpoint
 from pyramid_agents.learning.runs.folder import Run
 from pyramid_agents.learning.sweep import progress_of
@@ -104,7 +105,7 @@ def test_a_checkpoint_that_stays_open_loses_no_work(name, hold, unhindered):
 @pytest.mark.parametrize("name", ["curve.csv", "curve.png"])
 def test_a_curve_that_stays_open_ends_no_run(name, hold, unhindered):
     file, error = train_holding(name, hold)
-    spare = name.replace(".", ".new-1.")
+    spare = name.replace(".", ".new.")
     assert error is None and names_in("run") == RUN_FILES | {spare}
     assert _from_run(Run("run")).steps[-1] == 1024
     file.close()
@@ -185,6 +186,37 @@ def test_a_result_that_is_closed_in_time_leaves_no_trace(hold):
         "greedy",
         "guide",
     ]
+
+
+def test_a_spare_that_is_open_too_loses_no_work(hold):
+    first, second, last = (evaluate("greedy", deals=deals) for deals in (1, 2, 3))
+    with GrowingFile("r.json", lambda result: str(len(result.won("greedy")))) as file:
+        file.write(first)
+        held = hold("r.json")
+        with pytest.raises(PermissionError, match=r"saved as r\.new-1\.json"):
+            file.write(second)
+        hold("r.new-1.json")
+        with pytest.raises(PermissionError, match=r"r\.new-1\.json, .* as r\.new-2\.json"):
+            file.write(last)
+        assert Path("r.new-2.json").read_text() == "3"
+        held.close()
+        file.write(last)
+    assert Path("r.json").read_text() == "3" and names_in(".") == {"r.json", "r.new-1.json"}
+
+
+def test_the_hint_to_go_on_names_the_spare_that_has_the_work(cli, hold):
+    Path("me.py").write_text("def f(seen): raise KeyboardInterrupt")
+    Path("r.json").write_text("earlier")
+    hold("r.json")
+    _, _, err = cli("evaluate", "--agents=greedy,me.py:f", "--deals=9", "--json=r.json")
+    assert "r.new-1.json" in err.partition("--load")[2]
+
+
+def test_a_drive_that_is_not_there_is_refused_before_the_play(monkeypatch):
+    monkeypatch.setattr(Path, "exists", lambda _: False)
+    monkeypatch.setattr(Path, "is_dir", lambda _: False)
+    with pytest.raises(ValueError, match="not a writable folder"):
+        files.check_writable("r.json")
 
 
 def test_a_pattern_gives_the_same_names_on_every_system():

@@ -31,11 +31,14 @@ class UnavailableError(InputError):
 class InUseError(PermissionError):
     """Windows replaces no file that a program has open."""
 
+    spare: Path
+
     @classmethod
-    def of(cls, file: Path, spare: Path | None, advice: str = "") -> Self:
-        kept = f"; the new one is saved as {spare.name}" if spare else ""
+    def of(cls, file: Path, spare: Path, advice: str = "") -> Self:
         cause = f"cannot replace {file}, which another program may have open"
-        return cls(errno.EACCES, cause + kept + advice)
+        error = cls(errno.EACCES, f"{cause}; the new one is saved as {spare.name}{advice}")
+        error.spare = spare
+        return error
 
 
 def expanded(path: PathLike) -> Path:
@@ -61,10 +64,10 @@ def unused_spare(file: Path) -> Path:
 def write_atomically(
     path: PathLike,
     content: bytes | str | Iterable[str],
-    spare: Spare | None = unused_spare,
+    spare: Spare = unused_spare,
     aside: Path | None = None,
 ) -> None:
-    """If the file is in use, the content goes to any `spare`, and `InUseError` says so.
+    """If the file is in use, the content goes to its `spare`, and `InUseError` says so.
 
     Those who save again and again keep to one spare, which a later save clears away.
     The earlier file is moved to any `aside`.
@@ -86,23 +89,26 @@ def encoded(content: bytes | str | Iterable[str]) -> Iterable[bytes]:
     return (piece if isinstance(piece, bytes) else piece.encode() for piece in pieces)
 
 
-def _replace(target: Path, data: Iterable[bytes], spare: Spare | None, aside: Path | None) -> None:
+def _replace(target: Path, data: Iterable[bytes], spare: Spare, aside: Path | None) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
     newest = draft = target.with_name(f".{target.name[:64]}.{secrets.token_hex(4)}.tmp")
-    beside = spare(target) if spare else None
+    beside = spare(target)
     try:
         with draft.open("xb") as file:
             file.writelines(data)
             file.flush()
             os.fsync(file.fileno())
-        if beside and beside.exists():  # By way of it, so that it is never older than the target.
-            newest = move(draft, beside)
+        try:
+            if beside.exists():  # By way of it, so that it is never older than the target.
+                newest = move(draft, beside)
+        except PermissionError:
+            raise InUseError.of(beside, move(draft, unused_spare(target))) from None
         try:
             if aside:
                 move(target, aside)
             move(newest, target)
         except PermissionError:
-            raise InUseError.of(target, beside and move(newest, beside)) from None
+            raise InUseError.of(target, move(newest, beside)) from None
     finally:
         draft.unlink(missing_ok=True)
 
@@ -138,7 +144,7 @@ def check_writable(path: PathLike) -> None:
         raise StorageError(f"cannot write {path}: it is a folder")
     if not is_stream(path):
         target = _file_at(path)
-        folder = next(parent for parent in target.parents if parent.exists())
+        folder = next(filter(Path.exists, target.parents), Path(target.anchor))
         if not folder.is_dir():
             raise StorageError(f"cannot write {path}: {folder} is not a writable folder")
         # Only a try tells which names a file system takes, and what Windows permits.

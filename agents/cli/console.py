@@ -42,8 +42,8 @@ def _cause(error: Exception) -> str:
 
 def is_closed_pipe(error: Exception) -> bool:
     """Windows says only that an argument is invalid, and names no file."""
-    on_windows = OSError(errno.EINVAL, os.strerror(errno.EINVAL))
-    return isinstance(error, BrokenPipeError) or str(error) == str(on_windows)
+    is_bare = str(error) == str(OSError(errno.EINVAL, os.strerror(errno.EINVAL)))
+    return isinstance(error, BrokenPipeError) or (is_bare and sys.platform == "win32")
 
 
 def discard(stream: TextIO) -> None:

@@ -97,5 +97,5 @@ def _report_what_is_left(
             report(("error: " if entry.error else "") + (game and f"in {game}, ") + note)
     for earlier in file.aside:
         report(f"an earlier {args.json} is kept as {earlier.name} until this result is whole")
-    if was_stopped and grown.partial and file.path:
-        report(f"to go on, give the same command with --load {command_line(args.json)}")
+    if was_stopped and grown.partial and file.newest:
+        report(f"to go on, give the same command with --load {command_line(file.newest)}")

@@ -76,6 +76,11 @@ class GrowingFile:
         names = (Path(f"{self.path}{_ASIDE}{number}") for number in itertools.count(1))
         return [*itertools.takewhile(Path.exists, names)]
 
+    @property
+    def newest(self) -> PathLike | None:
+        """Where the last save went, if there is a file."""
+        return self.path and (self._spare if self._spare.exists() else self._typed)
+
     def save(self, so_far: Any) -> None:
         """As `write`, but the play goes on if it fails."""
         started = time.monotonic()
@@ -96,7 +101,11 @@ class GrowingFile:
         text, aside = self._text(so_far), None
         if not self._is_ours and self.path.is_file():
             aside = Path(f"{self.path}{_ASIDE}{len(self.aside) + 1}")
-        write_atomically(self.path, text, lambda _: self._spare, aside)
+        try:
+            write_atomically(self.path, text, lambda _: self._spare, aside)
+        except InUseError as error:
+            self._spare = error.spare
+            raise
         self._written, self._is_ours = so_far, True
         for earlier in () if so_far.partial else self.aside:
             with contextlib.suppress(PermissionError):  # Another program has it open.

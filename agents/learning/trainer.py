@@ -12,7 +12,7 @@ from pyramid_env import split_deals
 from pyramid_env._support.errors import InputError
 from pyramid_env.search.effort import is_quick_to_search
 
-from .._support.files import InUseError, unused_spare, write_atomically
+from .._support.files import InUseError, write_atomically
 from ..heuristics import GreedyAgent
 from ..play.regret import mean_regret
 from ..play.rollout import AgentError, win_rate
@@ -23,7 +23,7 @@ from .networks.divergence import DivergedError, outputs_checked
 from .networks.players import make_player
 from .runs.checkpoints import Snapshot, load_checkpoint
 from .runs.curve import curve_csv, curves_png
-from .runs.folder import Run
+from .runs.folder import Run, spare_of
 from .runs.progress import Progress, Validation
 from .runs.starting import first_network
 
@@ -156,11 +156,9 @@ class Trainer:
             self.unsaved.save(run.latest)
         if (points := progress.validations) and points[-1].steps == progress.steps:
             picture = curves_png([(self.config, points, self.greedy_rate)])
-            # A later validation writes both again, so only the last is worth a spare.
-            spare = unused_spare if progress.steps >= self.config.steps else None
             for file, content in ((run.curve_csv, curve_csv(points)), (run.curve, picture)):
                 with _only_warning_of(OSError):
-                    write_atomically(file, content, spare)
+                    write_atomically(file, content, spare_of)
         self.unsaved, self.saved_at = None, time.monotonic()
 
 
@@ -170,4 +168,4 @@ def _only_warning_of(kind: type[OSError]) -> Iterator[None]:
     try:
         yield
     except kind as error:
-        warnings.warn(str(error if error.filename else error.strerror), stacklevel=1)
+        warnings.warn(str(error if error.filename else error.strerror or error), stacklevel=1)

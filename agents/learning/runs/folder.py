@@ -78,7 +78,7 @@ class Run:
 
     def write_config(self, config: Config) -> None:
         description = _Description(config.algo, asdict(config), installed_versions())
-        write_atomically(self.config_file, to_json(_KIND, description), spare=None)
+        write_atomically(self.config_file, to_json(_KIND, description))
 
     def catch_up(self) -> None:
         """Put in place the checkpoints that were saved while another program had one open."""
@@ -119,7 +119,7 @@ class Run:
 
 
 def spare_of(file: Path) -> Path:
-    """Where a checkpoint is saved while another program has it open."""
+    """Where a run's file is saved while another program has it open."""
     return file.with_stem(f"{file.stem}.new")
 
 

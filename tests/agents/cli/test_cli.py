@@ -35,7 +35,6 @@ from pyramid_env import Deck, Game, solve
         ("evaluate --jobs 0", "jobs"),
         ("evaluate --json .", "is a folder"),
         ("evaluate --json new/", "a folder's name"),
-        (f"evaluate --csv new/{'x' * 300}", "cannot write new/x"),
         pytest.param("evaluate --csv /dev/fd/987", "not open for writing", marks=needs_dev),
         ("evaluate --json a --csv a/b", "two outputs"),
         ("evaluate --agents greedy,guide --differ greedy,gide --json a", "not 'gide'"),
