@@ -11,12 +11,12 @@ from pathlib import Path
 
 import numpy as np
 
-from pyramid_agents import Result, evaluate, markdown, pretrained, save_chart
+from pyramid_agents import Result, evaluate, pretrained, save_chart
 from pyramid_agents._support.files import write_atomically
 from pyramid_agents._support.workers import Workers
 from pyramid_agents.evaluation.entries import Games
 from pyramid_agents.evaluation.planning import Options, default_agents
-from pyramid_agents.evaluation.reports.tables import decimals, markdown_of
+from pyramid_agents.evaluation.reports.tables import decimals, markdown_of, tables_of
 from pyramid_agents.evaluation.suite.playing import new_suite, plan_suite
 from pyramid_agents.evaluation.suite.protocol import GAMES
 from pyramid_agents.evaluation.suite.reports import score_table
@@ -136,7 +136,7 @@ def regret(docs: Path) -> str:
 def losses(docs: Path) -> str:
     result = evaluate(rules="standard", deals=DEALS["standard"], jobs=-1)
     save_chart(result, docs / "standard.png", why=True)
-    return markdown(result, why=True).removeprefix(markdown(result)).lstrip()
+    return markdown_of(tables_of(result, why=True)[-1]._replace(notes=[]))
 
 
 def weights(docs: Path) -> str:

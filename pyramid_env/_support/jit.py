@@ -1,7 +1,17 @@
 """How the project compiles with Numba.
 
-Compiled code neither allocates nor counts references: callers supply every array. It has no
-bounds checks either, so Python validates first, and its arrays take no negative indexes.
+Python calls a `@kernel`, and kernels call `@compiled` helpers, or `@recursive` ones.
+
+- They neither allocate nor count references: callers supply every array.
+- They check no bounds, so validate in Python first, and list each new public way to a kernel in
+  tests/test_any_array.py. A `specialised` kernel does not even check its arguments' types.
+- Indexes are compiled as unsigned, so none may be negative.
+- Long work must return to Python often, or Ctrl-C waits.
+- Kernels release the GIL, and avoid `prange`, which breaks after a fork and resets torch's threads.
+- Import kernels and constants with `from module import name`, since the cache follows those lines.
+
+To debug, set NUMBA_BOUNDSCHECK=1. NUMBA_DISABLE_JIT is refused, since the engine's intrinsics have
+no Python form.
 """
 
 from collections.abc import Callable
