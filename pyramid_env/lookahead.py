@@ -10,7 +10,7 @@ from ._support.jit import kernel
 from ._support.records import Records
 from ._support.splitmix import hash_rows
 from .actions import ACTIONS, DRAW
-from .engine.moves import is_top_card_unseen, move_cards, update_piles
+from .engine.moves import is_top_card_unseen, is_turning, move_cards, update_piles
 from .engine.observe import observe_all
 from .engine.playing import rows_and_actions
 from .engine.restore import restore
@@ -124,7 +124,7 @@ def _play_blind(games: Records, actions: NDArray[np.int64], turns_card: NDArray[
             turns_card[row] = True
         else:
             move_cards(game, action)
-            turns_card[row] = game.rules.open_stock and is_top_card_unseen(game)
+            turns_card[row] = is_turning(game)
             update_piles(game)
 
 

@@ -77,7 +77,8 @@ class Config:
     optimizer: Literal["adam", "soap"] = "adam"
     """SOAP needs fewer samples than Adam, and suits narrow networks."""
     learning_rate: Rate = 3e-3
-    """The optimiser's first rate. It falls in a straight line to 0."""
+    """The optimiser's first rate. It falls in a straight line to 0. For value on cards, it also
+    rises over the first 20,000 steps."""
     batch_size: Batch = 256
     """Samples in each gradient step."""
     validations: Size = 20
@@ -233,10 +234,10 @@ class ValueConfig(RewardConfig):
     """Training soon leaves a game whose value is below this, and takes that value as its outcome.
     Where wins are rare, it then spends its steps on the games that have a chance."""
 
-    @property
-    def network(self) -> dict[str, Any]:
-        """Its network on the hand-made features is not the one that scores actions."""
-        return super().network | ({} if self.policy == "cards" else {"policy": None})
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.policy != "cards" and self.noise != ValueConfig.noise:
+            raise InputError("noise is for the card network; give policy cards")
 
     def outcome(self, cards_cleared: NDArray[np.integer], steps_done: int) -> NDArray[np.float64]:
         """What games are worth that end with so many cards cleared, from 0 to 1."""

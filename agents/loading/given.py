@@ -90,7 +90,7 @@ def _words(config: Config, rules: Rules) -> str:
     parts = {
         "labels from search" if config.algo == "taught" else "rewards": True,
         "what each removal leads to": config.algo == "value",
-        "hand-made features": config.network["policy"] in (None, "symmetric"),
+        "hand-made features": config.network["policy"] == "symmetric",
         "its own network": config.own_class,
         "deals that the solver screened": getattr(config, "screened_deals", 0),
         "earlier weights": config.start_from,

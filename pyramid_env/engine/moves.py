@@ -113,6 +113,12 @@ def is_top_card_unseen(game: GameRecord) -> bool:
 
 
 @compiled
+def is_turning(game: GameRecord) -> bool:
+    """Whether an open stock is about to show a card."""
+    return bool(game.rules.open_stock and is_top_card_unseen(game))
+
+
+@compiled
 def _see_top_card(game: GameRecord) -> None:
     """Count the top of the stock as seen, unless it already is."""
     is_new = game.stock_count == game.unseen_count

@@ -8,7 +8,7 @@ from .._support.jit import compiled, kernel
 from .._support.records import Records
 from ..actions import DRAW, NO_ACTION
 from ..observation import forced_action
-from .moves import is_top_card_unseen, move_cards, update_piles
+from .moves import is_turning, move_cards, update_piles
 from .state import GameRecord
 
 
@@ -31,7 +31,7 @@ def list_reachable(
         if action != DRAW:
             _remove(found[first], action)
         while action != DRAW and head < end:
-            removals = 0 if _is_turning(found[head]) else found[head].legal & first_bits(DRAW)
+            removals = 0 if is_turning(found[head]) else found[head].legal & first_bits(DRAW)
             while removals and end < first + most:
                 found[end] = found[head]
                 _remove(found[end], lowest_bit(removals))
@@ -43,18 +43,12 @@ def list_reachable(
 
 
 @compiled
-def _is_turning(game: GameRecord) -> bool:
-    """Whether an open stock is about to show a card."""
-    return bool(game.rules.open_stock and is_top_card_unseen(game))
-
-
-@compiled
 def _remove(game: GameRecord, action: int) -> None:
     """Make a removal, and take the Kings that it frees, until a card is to turn."""
     while NO_ACTION < action < DRAW:
         move_cards(game, action)
         update_piles(game)
-        action = NO_ACTION if _is_turning(game) else _first_king(game)
+        action = NO_ACTION if is_turning(game) else _first_king(game)
 
 
 @compiled

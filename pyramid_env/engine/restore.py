@@ -27,7 +27,7 @@ from ..deals import TYPED_DECK
 from ..layout import DECK_SIZES, PYRAMID_CARDS, PYRAMID_SIZE, PYRAMID_SIZES, ROWS, STOCK_SIZE
 from ..observation import OBSERVATION_BYTES, Block, ObservationLike, mask_bits, pack, unpack
 from ..rules import Rules
-from .moves import is_top_card_unseen, update_lanes, update_piles
+from .moves import is_turning, update_lanes, update_piles
 from .observe import (
     ACTION_MASK,
     PYRAMID,
@@ -209,7 +209,7 @@ def _fits_rules(game: GameRecord, afterstate: bool) -> bool:
     """Whether the rules allow so many redeals, and an unseen card on top of the stock."""
     if game.redeals_left >= game.rules.passes:
         return False
-    return afterstate or not (game.rules.open_stock and is_top_card_unseen(game))
+    return afterstate or not is_turning(game)
 
 
 @compiled

@@ -26,14 +26,11 @@ def make_learner(
 class ValueLearner(TDLearner):
     """On afterstates. It always plays its best move: the deals supply the variety."""
 
-    def __init__(
-        self, config: ValueConfig, network: ValueNetwork, on_screening: OnScreening | None = None
-    ) -> None:
-        super().__init__(config, network, on_screening)
-        self.agent = ValueAgent(network, config.rules)
+    network: ValueNetwork
 
     def play(self, steps_done: int) -> Step:
-        after, inputs, log_odds, undecided = self.agent.appraise(self.observations)
+        agent = ValueAgent(self.network, self.config.rules)
+        after, inputs, log_odds, undecided = agent.appraise(self.observations)
         best = after.best_entries(log_odds)
         self.observations, _, terminated, _, info = self.games.step(after.actions[best])
         ended = terminated | (log_odds[best] == -CERTAIN)
@@ -45,22 +42,17 @@ class ValueLearner(TDLearner):
 class CardValueLearner(TDLearner):
     """On the position before each draw: removals are certain, and only draws are not."""
 
+    network: CardValueNetwork
     warm_up_steps = 20_000  # The first targets are far off, most of all where wins are rare.
-
-    def __init__(
-        self,
-        config: ValueConfig,
-        network: CardValueNetwork,
-        on_screening: OnScreening | None = None,
-    ) -> None:
-        super().__init__(config, network, on_screening)
-        self.log_odds_of = StopValues(network, config.rules)
+    _updated_at: int | None = None
 
     def play(self, steps_done: int) -> Step:
         config = self.config
+        if steps_done != self._updated_at:
+            self._updated_at, self._log_odds_of = steps_done, StopValues(self.network, config.rules)
         found = stops(self.observations, config.rules)
         outcomes = config.outcome(found.cards_cleared, steps_done)
-        values = np.where(found.over, outcomes, expit(self.log_odds_of(found)))
+        values = np.where(found.over, outcomes, expit(self._log_odds_of(found)))
         noise = config.noise * self.rng.gumbel(size=len(values)) * ~found.over
         best = best_entries(found.rows, values + noise)
         self.observations, _, terminated, _, info = self.games.step(found.actions[best])

@@ -54,6 +54,6 @@ def _new_network(config: Config, rules: Rules, own: OwnClass | None) -> Network:
             return CardNetwork(rules, config.width, config.depth, config.memory)
         case "mlp":
             return MlpActionNetwork(config.width, config.depth, config.memory)
-        case "symmetric":
-            return SymmetricActionNetwork(rules, config.width, config.depth)
-    return ValueNetwork(config.width, config.depth)
+        case "symmetric" if config.algo == "value":
+            return ValueNetwork(config.width, config.depth)
+    return SymmetricActionNetwork(rules, config.width, config.depth)

@@ -39,11 +39,10 @@ class _ByValue(ChoosingAgent):
 
     @one_or_many
     def scores(self, observations: Observation) -> NDArray[np.float64]:
-        """The log of the chance of a win after each action; minus infinity if illegal or dead."""
+        """The log of the chance of a win after each action; minus infinity if it is illegal."""
         options, log_odds = self._options(observations)
         scores = np.full((len(observations["action_mask"]), ACTIONS), -np.inf)
         log_chances = -np.logaddexp(0, -log_odds.astype(np.float64))
-        log_chances[log_odds <= -CERTAIN] = -np.inf
         np.maximum.at(scores, (options.rows, options.actions), log_chances)
         return scores
 
@@ -59,7 +58,7 @@ class ValueAgent(_ByValue):
 
     def _options(self, observations: Observation) -> tuple[Afterstates, LogOdds]:
         after, _, log_odds, _ = self.appraise(observations)
-        return after, log_odds
+        return after, np.where(log_odds == -CERTAIN, -np.inf, log_odds)
 
     def appraise(self, observations: Observation) -> Appraisal:
         after = afterstates(observations, self.rules)
@@ -85,9 +84,10 @@ class CardValueAgent(_ByValue):
 
 class StopValues:
     """The log-odds of a win at each stop. Of two lost games, the one that cleared more is higher.
+    Those are finite, since a win may lie beyond the stops that were listed.
 
     A position goes to the network once, however many moves lead there, and not at all if the last
-    call had it. After a removal it did, which saves training three evaluations in ten.
+    call had it, which saves up to three evaluations in ten. So new weights need a new one.
     """
 
     def __init__(self, network: CardValueNetwork, rules: Rules) -> None:
@@ -101,7 +101,8 @@ class StopValues:
         keys, first, of_entry = np.unique(
             observation_keys(found.observations)[entries], return_index=True, return_inverse=True
         )
-        known, is_new = np.empty(len(keys), np.float32), ~np.isin(keys, self._keys, True)
+        known = np.empty(len(keys), np.float32)
+        is_new = ~np.isin(keys, self._keys, assume_unique=True)
         known[~is_new] = self._known[self._keys.searchsorted(keys[~is_new])]
         if is_new.any():
             known[is_new] = infer(self._network, found.observations, entries[first[is_new]])

@@ -83,7 +83,6 @@ def _draw_run(
         rates = np.array([point.train_win_rate for point in validations])
         draw_curve(axes, steps, rates, "on training deals", figures.COLOURS[1], "s")
     axes.axhline(greedy_rate, label="greedy", **figures.GREEDY_LINE)
-    policy = config.network["policy"]
-    learner = f"{config.algo} ({policy})" if policy else config.algo
+    learner = f"{config.algo} ({config.network['policy']})"
     title = f"{learner}, {config.rules.name}, on {config.validation_deals:,} deals"
     frame_curves(axes, title, max([config.steps, *steps]))

@@ -41,10 +41,13 @@ def _with_inherited_network(config: Config, options: dict[str, Any]) -> Config:
     source = _source(config).config
     theirs = source.network
     ours = {option.name for option in fields(config)}
-    inherited = {name: theirs[name] for name in ours & theirs.keys() if theirs[name] is not None}
-    if algo == "value" and theirs["policy"] != "cards":
-        inherited.pop("policy", None)  # It has no other, and is refused below with that cause.
-    elif source.own_class:
+    inherited = {name: theirs[name] for name in ours & theirs.keys()}
+    if (algo == "value") != (source.algo == "value") and theirs["policy"] != "cards":
+        raise InputError(
+            f"start_from: the weights of {config.start_from} are {source.algo}'s, and only the "
+            "card network's pass between value and another learner"
+        )
+    if source.own_class:
         inherited = {"policy": source.own_class, "memory": source.memory}
         theirs |= {"width": config.width, "depth": config.depth}
     config = make_config(algo, {"rules": source.rules} | inherited | options)

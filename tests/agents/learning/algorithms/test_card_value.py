@@ -30,9 +30,9 @@ def test_it_trains_and_plays_under_every_preset(rules, tmp_path):
 
 
 @pytest.mark.parametrize("skip_forced", [True, False])
-def test_a_stop_is_learned_once_and_only_when_its_card_has_turned(rules, skip_forced):
+def test_a_stop_is_learned_only_when_its_card_has_turned(rules, skip_forced):
     config = make_config("value", CARDS | {"rules": rules, "skip_forced": skip_forced})
-    learner, learned = make_learner(config, untrained(rules)), []
+    learner, learned = make_learner(config, untrained(rules)), 0
     learner.observations, _ = learner.games.reset(seed=0)
     learner.rng = np.random.default_rng(0)
     for _ in range(60):
@@ -42,8 +42,8 @@ def test_a_stop_is_learned_once_and_only_when_its_card_has_turned(rules, skip_fo
         assert not np.isin(keys[step.learnable], still_open).any()
         if skip_forced:  # Otherwise the next move may be a King that the stop had taken.
             assert np.isin(keys[going_on & ~step.learnable], still_open).all()
-        learned += keys[step.learnable].tolist()
-    assert len(learned) > 100
+        learned += step.learnable.sum()
+    assert learned > 100
 
 
 @pytest.mark.parametrize("policy", ["cards", "symmetric"])
@@ -100,6 +100,37 @@ def test_remembered_values_are_those_of_a_fresh_call():
     values = StopValues(network, Rules())
     values(first)
     assert np.array_equal(values(second), StopValues(network, Rules())(second))
+
+
+def test_training_rates_positions_by_its_latest_weights():
+    config = make_config("value", CARDS | {"rules": "mini", "train_deals": 1, "envs": 64})
+    learner = make_learner(config, first_network(config, None))
+
+    def check(steps_done, _):
+        step = learner._step(steps_done)
+        chances = torch.tensor(infer(learner.network, step.inputs)).sigmoid().numpy()
+        np.testing.assert_allclose(step.value[step.learnable], chances[step.learnable], atol=1e-6)
+        checked.append(step.learnable.sum())
+
+    checked = []
+    learner.learn(0, check)
+    assert sum(checked) > 10
+
+
+def test_a_win_beyond_the_listed_stops_is_not_ruled_out_for_the_planner():
+    rules = Rules(passes=1)
+    ranks = [5, 4, 9, 6, 5, 8, 9, 7, 7, 5, 6, 5, 6, 4, 9, 7, 8, 4, 9, 8, 4, 8, 7, 6]
+    game = position(dict(enumerate(ranks[:15])), waste=ranks[15:], rules=rules)
+    adviser = CardValueAgent(untrained(rules), rules)
+    assert adviser.scores(game.observe()).max() < -100  # No listed stop wins.
+    while not game.over:
+        game.play(Planner(rules, adviser=adviser).act(game.observe()))
+    assert game.won
+
+
+def test_noise_is_refused_where_it_would_do_nothing(tmp_path):
+    with pytest.raises(ValueError, match="noise is for the card network"):
+        train("value", out=tmp_path, noise=0.1)
 
 
 def test_a_run_resumes_advises_the_planner_and_shares_weights_with_other_learners(tmp_path):

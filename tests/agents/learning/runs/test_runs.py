@@ -204,8 +204,8 @@ def test_ppo_goes_on_from_taught_weights_with_their_network(cli, tmp_path):
     ("options", "cause"),
     [
         ({"algo": "taught", "start_from": "ppo"}, "policy symmetric"),
-        ({"algo": "value", "start_from": "ppo"}, "policy symmetric"),
-        ({"algo": "value", "start_from": "ppo-mlp"}, "policy mlp"),
+        ({"algo": "value", "start_from": "ppo"}, "are ppo's, and only the card network's pass"),
+        ({"algo": "dqn", "start_from": "value"}, "are value's"),
         ({"algo": "value", "policy": "cards", "start_from": "value"}, "this value run has cards"),
         ({"start_from": "ppo", "width": 8}, "width 48"),
         ({"start_from": "dqn", "rules": "clear-all"}, "no dqn weights"),
