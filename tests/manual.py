@@ -69,7 +69,7 @@ def run_command(line, cli, all_deals=False):
         return None
     arguments = [words[1].removesuffix(".py"), *words[2:]]
     deals = re.search(r"--deals (\d+)(?!\S)", line)
-    plays_the_default = arguments[0] == "evaluate" and not re.search("--deals|--load", line)
+    plays_the_default = arguments[0] == "evaluate" and not re.search("--deals|--decks|--load", line)
     if not all_deals and (plays_the_default or (deals and int(deals[1]) > MOST_DEALS)):
         arguments += ["--deals", DEALS_IN_PLACE_OF_MORE]
     if arguments[0] == "train":

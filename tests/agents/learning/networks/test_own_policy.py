@@ -220,4 +220,4 @@ def test_a_group_plays_the_same_on_workers():
     here, there = (evaluate(f"mine=runs/mine-*@{OWN}", "mini", 200, jobs=n) for n in (1, 2))
     assert not there.errors and [entry.group for entry in there.entries] == ["mine", "mine"]
     for ours, theirs in zip(here.entries, there.entries, strict=True):
-        assert (ours.outcomes == theirs.outcomes).all()
+        assert (ours.games.outcomes == theirs.games.outcomes).all()
