@@ -161,7 +161,7 @@ def test_names_stay_text_in_groups_with_own_decks_and_a_failed_agent(show):
     agents = {"<u>group": {odd: "greedy", "other": "random"}, "<u>bad": lambda seen: 1 / 0}
     page = show(evaluate(agents, "small", as_decks(range(4), "small"), baseline="<u>group"))
     assert page.locator("img, u").count() == 0 and listed(page) == [1, 2, 3, 4]
-    page.click("#deals a")
+    page.click("#deals a:text-is('Deck 1')")
     assert "deck 1" in page.text_content("#heading") and odd in address(page).values()
     assert all(
         words in page.inner_text("body") for words in (odd, "<u>group (mean of 2)", "<u>bad failed")
@@ -196,4 +196,5 @@ def test_a_suites_page_replays_each_game(show, suite_page):
         page.click("#next")
         page.reload()
         assert address(page)["game"] == game
-        assert_shows(page, "left", result.episode("random", 0).views()[1])
+        index = result.deals.index(int(address(page)["deal"]))
+        assert_shows(page, "left", result.episode("random", index).views()[1])
