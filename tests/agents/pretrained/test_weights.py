@@ -30,7 +30,7 @@ FLOORS = {
     "value-cards-mini": (500, 385),
     "value-cards-one-pass": (3000, 48),
     "value-cards-small": (500, 230),
-    "value-cards-standard": (500, 296),
+    "value-cards-standard": (500, 303),
     "value-clear-all": (500, 19),
     "value-mini": (500, 385),
     "value-one-pass": (3000, 39),
