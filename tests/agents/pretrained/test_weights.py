@@ -28,7 +28,7 @@ FLOORS = {
     "taught-small": (500, 229),
     "taught-standard": (500, 291),
     "value-cards-mini": (500, 388),
-    "value-cards-one-pass": (3000, 48),
+    "value-cards-one-pass": (3000, 53),
     "value-cards-small": (500, 235),
     "value-cards-standard": (500, 303),
     "value-clear-all": (500, 19),
